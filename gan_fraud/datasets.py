@@ -12,10 +12,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pooch
+
 from .files import read_table
 
 # %% auto #0
-__all__ = ['CARD_URL', 'CARD_SHA256', 'SAMPLE_NOTE', 'load_creditcard', 'tutorial_data', 'two_modes', 'overlapping']
+__all__ = ['CARD_URL', 'CARD_SHA256', 'SAMPLE_NOTE', 'load_creditcard', 'is_sample', 'tutorial_data', 'two_modes', 'overlapping',
+           'tilted']
 
 # %% ../nbs/05_datasets.ipynb #8c8bc70f
 CARD_URL = "https://storage.googleapis.com/download.tensorflow.org/data/creditcard.csv"
@@ -49,12 +51,17 @@ def load_creditcard(
             table = read_table(path)
     return table.drop(columns="Class"), table["Class"]
 
+# %% ../nbs/05_datasets.ipynb #c4408de2
+def is_sample(table: pd.DataFrame) -> bool:
+    "Whether `table` is the embedded sample."
+    return table.shape == (20_492, 30) and table.equals(load_creditcard()[0])
+
 # %% ../nbs/05_datasets.ipynb #58d7cba1
 def tutorial_data() -> tuple[pd.DataFrame, pd.Series]:
     "The card data that the notebooks run on."
     return load_creditcard(full=os.environ.get("GAN_FRAUD_FULL") == "1")
 
-# %% ../nbs/05_datasets.ipynb #165210e4
+# %% ../nbs/05_datasets.ipynb #2a9fbde7
 def _toy(frauds: np.ndarray, legitimate: np.ndarray) -> tuple[pd.DataFrame, pd.Series]:
     X = pd.DataFrame(np.vstack([frauds, legitimate]), columns=["x1", "x2"])
     return X, pd.Series(np.arange(len(X)) < len(frauds), name="fraud").astype(int)
@@ -71,3 +78,10 @@ def overlapping(n_frauds: int = 300, seed: int = 0) -> tuple[pd.DataFrame, pd.Se
     "Frauds around (2, 0) and legitimate rows around the origin, both with unit spread."
     rng = np.random.default_rng(seed)
     return _toy(rng.normal([2, 0], size=(n_frauds, 2)), rng.normal(size=(5 * n_frauds, 2)))
+
+
+def tilted(n_rows: int = 2000, seed: int = 0) -> tuple[pd.DataFrame, pd.Series]:
+    "About 3% frauds, where the sum of eight columns and some noise is large."
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(rng.normal(size=(n_rows, 8)), columns=[f"x{i}" for i in range(1, 9)])
+    return X, (X.sum(axis=1) + rng.normal(size=n_rows) > 5.6).astype(int).rename("fraud")

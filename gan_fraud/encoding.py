@@ -18,9 +18,9 @@ from .checks import MAX_ENCODED, check_limit, check_name
 from .columns import Category, Identifier, Number, to_arrow
 
 # %% auto #0
-__all__ = ['KINDS', 'infer_kinds', 'Encoder']
+__all__ = ['KINDS', 'infer_kinds', 'identifiers', 'Encoder']
 
-# %% ../nbs/08_encoding.ipynb #24549ebc
+# %% ../nbs/08_encoding.ipynb #01ccec78
 KINDS = ("number", "datetime", "category", "identifier")
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|key|no|num|number))$|[a-z](Id|ID|No|Number)$")
 
@@ -67,6 +67,11 @@ def infer_kinds(table: pd.DataFrame, column_kinds: Mapping[Any, str] | None = No
         if kind in ("number", "datetime") and _value_kind(table[name]) == "category":
             raise ValueError(f"Column {name!r} holds text or categories. Convert it before calling it a {kind}.")
     return [given.get(name) or _infer_kind(column) for name, column in table.items()]
+
+
+def identifiers(table: pd.DataFrame, column_kinds: Mapping[Any, str] | None = None) -> list[Any]:
+    "The names of the identifier columns."
+    return [name for name, kind in zip(table, infer_kinds(table, column_kinds)) if kind == "identifier"]
 
 # %% ../nbs/08_encoding.ipynb #8035f77d
 @dataclass

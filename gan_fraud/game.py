@@ -104,7 +104,7 @@ class Head:
             slope[..., self.start :] = self.sharpness * y * (g - self._totals(g * y))
         return slope
 
-# %% ../nbs/12_game.ipynb #cdf7c1ec
+# %% ../nbs/12_game.ipynb #7d025753
 class Batch(NamedTuple):
     "The inputs of one step. Each has axes (stack, row, column), with rows for every update in turn."
 
@@ -135,7 +135,7 @@ class Game:
         width, raw = outputs[-1].shape[2], outputs[-1].float()
         rows = self.head.forward(raw + batch.noise[..., :width] if self.residual else raw)
         fake = torch.cat([rows, batch.real[..., width:]], 2)
-        *updates, (real, fake, _) = zip(batch.real.split(size, 1), fake.split(size, 1), batch.mix.split(size, 1))
+        *updates, (_, fake, _) = zip(batch.real.split(size, 1), fake.split(size, 1), batch.mix.split(size, 1))
 
         for update in updates:
             losses = self.variant.critic_gradient(self.critic, *update, width)
@@ -145,7 +145,8 @@ class Game:
         losses["generator"], slope = self.variant.generator_loss(scored[-1].float())
         slope = self.critic.input_gradient(self.critic.backward(scored, slope)[0])[..., :width]
         if auxiliary and self.third:
-            seen = torch.cat([fake[..., :width], real[..., :width], batch.legitimate], 1)
+            unrelated = batch.real[:, :size, :width]  # this batch's own real rows share a component with its fakes
+            seen = torch.cat([fake[..., :width], unrelated, batch.legitimate], 1)
             losses["auxiliary"], extra = auxiliary_gradient(self.third, auxiliary, seen)
             self.third.step(batch.decay * (auxiliary.learning_rate or self.learning_rate))
             slope = slope + auxiliary.weight * extra

@@ -14,7 +14,7 @@ import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
 # %% auto #0
-__all__ = ['Spelling', 'parse_column']
+__all__ = ['Spelling', 'as_text', 'parse_column']
 
 # %% ../nbs/03_spelling.ipynb #570db980
 _BLANKS = ["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None", "NaT", "<NA>", "?", "-"]
@@ -40,6 +40,13 @@ class Spelling:
         else:
             text = values
         return text.astype("string").mask(values.isna(), "")
+
+# %% ../nbs/03_spelling.ipynb #af9aafde
+def as_text(column: pd.Series) -> pd.Series:
+    "`column`, with an apostrophe before any text that a spreadsheet would run."
+    if column.dtype.kind not in "OU":
+        return column
+    return column.astype(object).map(lambda v: "'" + v if isinstance(v, str) and v.startswith(tuple("=+-@\t\r")) else v)
 
 # %% ../nbs/03_spelling.ipynb #491767cb
 def _number_pattern(decimal: str) -> str:

@@ -7,10 +7,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from .siamese import distance
-
 from ..game import Auxiliary
 from ..networks import Tensor
+from .siamese import distance
 from .wgan_gp import WGANGP
 
 # %% auto #0

@@ -17,7 +17,9 @@ def train_textbook(name: str, real: torch.Tensor, legitimate: torch.Tensor, n_st
     g_adam, d_adam, third_adam = (torch.optim.Adam(net.parameters(), 2e-4, (0.5, 0.9)) for net in (G, D, third))
     clusters = nn.functional.one_hot((real[:, 0] > real[:, 0].median()).long(), 2).float()
     auxiliary = {
-        "siamese": lambda f, x, n: (torch.pairwise_distance(f, x) ** 2 + (1 - torch.pairwise_distance(f, n)).relu() ** 2) / 2,
+        "siamese": lambda f, x, n: (
+            (torch.pairwise_distance(f, x) ** 2 + (1 - torch.pairwise_distance(f, n)).relu() ** 2) / 2
+        ),
         "triplet": nn.functional.triplet_margin_loss,
         "classifier": lambda f, x, n: -f.log_softmax(1)[:, 1] - n.log_softmax(1)[:, 0],
     }.get(name)

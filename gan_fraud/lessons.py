@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from .teacher import Teacher
 from scipy.special import expit, logit
 from sklearn.neighbors import NearestNeighbors
 
@@ -20,6 +19,7 @@ from .encoding import Encoder
 from .features import is_category
 from .runtime import draw_seed, one_thread
 from .synthesizer import train_synthesizers
+from .teacher import Teacher
 from .training import Examples, Settings
 from .variants.wgan_gp import WGANGP
 
@@ -97,7 +97,7 @@ def make_lesson(table: pd.DataFrame, y: np.ndarray, seed: int, effort: float = 1
     rows = pd.concat(parts, ignore_index=True).iloc[order]
     return Lesson(real, rows, order // n, teacher.probability(rows))
 
-# %% ../nbs/41_lessons.ipynb #834b25e0
+# %% ../nbs/41_lessons.ipynb #693bc0ca
 _SOURCES = {"nothing": [], "class weights": [], "frauds": [0], "gans": [0, 1], "mixtures": [2, 3], "both": [0, 1, 2, 3]}
 
 
@@ -111,6 +111,7 @@ class Recipe:
     weight: float = 0.3  # of each row, where a real one has 1
     labels: str = "soft"  # the teacher's, or "origin": fraud if it was made from frauds
     temperature: float = 1.0
+    prior: float = 1.0  # the lift to expect before any evidence, in the search's unit
 
     def __post_init__(self) -> None:
         check_name("kind of rows", self.rows, _SOURCES)

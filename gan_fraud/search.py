@@ -13,25 +13,25 @@ from typing import Any
 import joblib
 import numpy as np
 import pandas as pd
-from .lessons import Lesson, Recipe, make_lesson
 
+from .lessons import Lesson, Recipe, make_lesson
 from .runtime import one_thread, progress
 from .style import BLUE, GREY, Picture, panels, plain
 
 # %% auto #0
 __all__ = ['CANDIDATES', 'fraud_precisions', 'judge', 'Curriculum', 'Outcome', 'search', 'plot_search']
 
-# %% ../nbs/42_search.ipynb #93de19df
+# %% ../nbs/42_search.ipynb #4e49f09c
 CANDIDATES = {
-    "nothing": Recipe("nothing"),
-    "class weights": Recipe("class weights"),
-    "likely frauds": Recipe("frauds", keep="likely", share=0.1, labels="origin"),
+    "nothing": Recipe("nothing", prior=0),
+    "class weights": Recipe("class weights", prior=-0.25),
+    "likely frauds": Recipe("frauds", keep="likely", share=0.1, labels="origin", prior=-0.25),
     "soft labels": Recipe(),
-    "softer labels": Recipe(weight=0.15, temperature=2.0),
-    "boundary only": Recipe(keep="uncertain", share=0.5, weight=0.1),
+    "softer labels": Recipe(weight=0.2, temperature=2.0, prior=0.75),
+    "boundary only": Recipe(keep="uncertain", share=0.5, weight=0.2, prior=0.25),
 }
 
-# %% ../nbs/42_search.ipynb #de288c82
+# %% ../nbs/42_search.ipynb #f2ea3468
 def fraud_precisions(y: np.ndarray, scores: np.ndarray) -> np.ndarray:
     "The precision at each fraud's score. Their mean is the average precision."
     frauds = -scores[y == 1]
@@ -40,16 +40,11 @@ def fraud_precisions(y: np.ndarray, scores: np.ndarray) -> np.ndarray:
 
 def judge(recipe: Recipe, precisions: np.ndarray, baseline: np.ndarray) -> dict[str, float]:
     "A recipe's measured lift over the baseline on the same frauds, its standard error, and its expected lift."
-    differences, spread = precisions - baseline, 0.06 * (1 - baseline.mean())
-    variance = 2 * differences.var() / len(differences)
-    prior = spread if recipe.needs_lesson and recipe.labels == "soft" else -spread / 4
-    expected = (spread**2 * differences.mean() + variance * prior) / (spread**2 + variance or 1)
-    return {
-        "average_precision": precisions.mean(),
-        "lift": differences.mean(),
-        "error": variance**0.5,
-        "expected": expected,
-    }
+    differences, unit = precisions - baseline, 0.06 * (1 - baseline.mean())
+    lift, variance, prior = differences.mean(), 2 * differences.var() / len(differences), recipe.prior * unit
+    spread = max(unit**2, (lift - prior) ** 2 - variance)  # tau squared
+    expected = (spread * lift + variance * prior) / (spread + variance or 1)
+    return {"average_precision": precisions.mean(), "lift": lift, "error": variance**0.5, "expected": expected}
 
 # %% ../nbs/42_search.ipynb #3c000677
 @dataclass

@@ -83,7 +83,7 @@ class Networks:
         parts = [self._logits(self.stack.values, rows.expand(4, -1, -1)) for rows in torch.tensor(X).split(4096)]
         return expit(torch.cat(parts, 1).numpy() + self.shift).mean(0)
 
-# %% ../nbs/40_teacher.ipynb #b67e4529
+# %% ../nbs/40_teacher.ipynb #35de73b3
 class Teacher:
     "Networks, extra trees and three boosters, averaged."
 
@@ -94,7 +94,7 @@ class Teacher:
         both, n = self.view.both(table), len(self.view.scale)
         self.networks = Networks(both[:, n:], y, rng, round(400 * effort))
         self.forest = ExtraTreesClassifier(round(100 * effort), criterion="entropy", random_state=seed).fit(both, y)
-        length = {"n_estimators": round(200 * effort), "learning_rate": 0.07 / effort}
+        length = {"n_estimators": round(200 * effort), "learning_rate": min(0.07 / effort, 0.3)}
         light = length | {
             "reg_lambda": 1,
             "min_child_weight": 0.1,

@@ -1,0 +1,22 @@
+project:
+  type: website
+
+format:
+  html:
+    theme: [default, styles.scss]
+    toc: true
+    html-math-method: mathml
+    highlight-style: a11y
+    code-overflow: scroll
+    grid:
+      body-width: 950px
+  commonmark: default
+
+website:
+  search: true
+  page-navigation: true
+  sidebar:
+    style: docked
+    collapse-level: 1
+
+metadata-files: [nbdev.yml, sidebar.yml]

@@ -1,0 +1,61 @@
+"""What the benchmarks share: their data, their timer, and how they record a result."""
+
+import json
+import platform
+import sys
+import time
+from collections.abc import Callable
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import joblib
+import pandas as pd
+import torch
+
+from gan_fraud import load_creditcard, read_table
+from gan_fraud.encoding import identifiers
+from gan_fraud.networks import has_bfloat16
+from gan_fraud.report import write_csv
+
+RESULTS = Path(__file__).parent.parent / "nbs" / "studies" / "results"
+LABELS = ("Class", "target", "FraudFound_P", "is_fraud", "TX_FRAUD")
+
+
+def find_sets(data: Path | None) -> list[Path | None]:
+    """The tables under `data`, or None for the embedded sample."""
+    return [None] if data is None else sorted(p for p in data.rglob("*") if p.suffix in (".parquet", ".csv"))
+
+
+def set_name(path: Path | None) -> str:
+    return "card sample" if path is None else path.stem
+
+
+def load_set(path: Path | None) -> tuple[pd.DataFrame, pd.Series]:
+    """A table without its identifiers, its exact duplicates, or rows whose label is neither 0 nor 1."""
+    table = pd.concat(load_creditcard(), axis=1) if path is None else read_table(path)
+    target = next(name for name in LABELS if name in table)
+    table = table[table[target].astype(str).isin(["0", "1"])].drop(columns=identifiers(table)).drop_duplicates()
+    return table.drop(columns=target), table[target].astype(int)
+
+
+def timed(work: Callable[[], Any]) -> tuple[Any, float]:
+    """The result of `work`, and the seconds that it took."""
+    start = time.perf_counter()
+    return work(), time.perf_counter() - start
+
+
+def record(name: str, rows: Any, out: Path) -> None:
+    """Print a table, and write it beside a note of the command and the machine."""
+    table = pd.DataFrame(rows)
+    write_csv(table, out / f"{name}.csv")
+    module = sys.modules["__main__"].__spec__.name
+    words = ["DATA" if before == "--data" else word for before, word in zip(sys.argv, sys.argv[1:])]
+    note = {
+        "command": " ".join(["python -m", module, *words]),
+        "hardware": f"{torch.cpu.get_capabilities()['cpu_name']}, {joblib.cpu_count()} cores, "
+        f"{'with' if has_bfloat16() else 'no'} bfloat16, {platform.system()}",
+        "software": ", ".join(f"{package} {version(package)}" for package in ("torch", "lightgbm", "pandas")),
+    }
+    (out / f"{name}.json").write_text(json.dumps(note, indent=1) + "\n")
+    print(table.round(3).to_string(max_rows=80), flush=True)

@@ -15,7 +15,6 @@ from typing import Any
 import joblib
 import numpy as np
 import pandas as pd
-from .search import CANDIDATES, Curriculum, plot_search, search
 from scipy.special import expit, logit
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.linear_model import LogisticRegression
@@ -28,6 +27,7 @@ from .checks import MIN_ROWS, check_name, notify
 from .containers import check_table, count_classes, record_columns, to_frame, to_labels
 from .features import Features, Inputs, library
 from .runtime import RandomState, as_seed, job_budget
+from .search import CANDIDATES, Curriculum, plot_search, search
 from .splits import copies
 from .style import Picture
 from .thresholds import best_threshold, check_objective

@@ -38,24 +38,29 @@ def booster(name: str, params: dict[str, Any] | None = None) -> Any:
     module = importlib.import_module(check_name("classifier", name, CLASSES))
     return getattr(module, CLASSES[name])(**(STRONG[name] if params is None else params))
 
-# %% ../nbs/34_boosters.ipynb #dacc20b7
+# %% ../nbs/34_boosters.ipynb #762b5a11
 def takes_weights(estimator: Any) -> bool:
     "Whether `estimator.fit` accepts `sample_weight`."
     return bool(has_fit_parameter(estimator, "sample_weight"))
 
 
 def _configured(estimator: Any, table: pd.DataFrame, seed: int, threads: int) -> Any:
-    "A fresh copy of `estimator` that is seeded, keeps to `threads`, and takes this table's categories."
+    "A fresh copy of `estimator` that is seeded and quiet, keeps to `threads`, and takes this table's categories."
     params, categories = estimator.get_params(), np.flatnonzero(is_category(table)).tolist()
+    quiet = not {"verbose", "verbosity", "silent", "logging_level"} & set(params)  # a search fits it many times
     if library(estimator) == "catboost":
         seeded = {} if "random_seed" in params else {"random_state": seed}
         own = {"thread_count": threads, "cat_features": categories or None}
-        return type(estimator)(**{"allow_writing_files": False} | seeded | params | own)
+        return type(estimator)(
+            **{"allow_writing_files": False} | ({"verbose": 0} if quiet else {}) | seeded | params | own
+        )
     changes: dict[str, Any] = {
         name: seed for name, value in params.items() if name.endswith("random_state") and value is None
     }
     if library(estimator) != "other" or params.get("n_jobs") is not None:
         changes["n_jobs"] = threads
+    if library(estimator) == "lightgbm" and quiet:
+        changes["verbose"] = -1
     if library(estimator) == "xgboost" and categories:
         changes["enable_categorical"] = True
     return clone(estimator).set_params(**changes)

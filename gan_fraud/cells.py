@@ -13,18 +13,18 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
+
 from .augmented import AugmentedClassifier
 from .boosters import fit_classifier, takes_weights
+from .checks import Notice
 from .faithfulness import fidelity
 from .features import Features, is_category
 from .methods import DRAW_PARAMS, resample
 from .metrics import Scoring, precision_curve
-from .splits import Split
-from sklearn.base import clone
-
-from .checks import Notice
 from .runtime import one_thread
 from .sampler import GANOverSampler, fit_together
+from .splits import Split
 
 # %% auto #0
 __all__ = ['Problem', 'Task', 'run_task']
@@ -81,7 +81,7 @@ class _Fold:
         sizes = {"n_train": len(self.y), "n_test": len(self.split.test)}
         return self.problem.scoring(test, validation) | sizes | {"curve": precision_curve(*test[:2]).round(4).tolist()}
 
-# %% ../nbs/51_cells.ipynb #6208dba4
+# %% ../nbs/51_cells.ipynb #2e5be2a7
 def _portrait(fold: _Fold, added: pd.DataFrame) -> dict[str, Any]:
     "The fidelity of `added`, and points to draw."
     train, test = fold.train, fold.test
@@ -121,7 +121,7 @@ def _run_method(fold: _Fold, task: Task, name: str, fitted: GANOverSampler | Non
     except (ValueError, RuntimeError) as error:
         yield place | {"kind": "skipped", "reason": str(error).splitlines()[0]}
         return
-    extra = {"rows_added": len(y) - len(fold.y)}
+    extra: dict[str, float] = {"rows_added": len(y) - len(fold.y)}
     if fitted is not None and fitted.rejection:
         extra["acceptance_rate"] = fitted.acceptance_rate_
     if fold.number == 0 and len(y) > len(fold.y) and np.array_equal(y[: len(fold.y)], fold.y):

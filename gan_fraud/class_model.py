@@ -10,9 +10,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from .rejection import DRS, MH, Calibration
 from sklearn.metrics import pairwise_distances_argmin
 
+from .rejection import DRS, MH, Calibration
 from .runtime import one_thread
 from .synthesizer import Synthesizer
 from .training import Examples, draw_conditions

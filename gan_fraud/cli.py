@@ -51,7 +51,7 @@ def _kinds(pairs: list[str] | None) -> dict[str, str]:
         raise ValueError("--kinds takes COLUMN=KIND, such as zip=category.")
     return {name: kind for name, _, kind in (pair.rpartition("=") for pair in pairs or [])}
 
-# %% ../nbs/62_cli.ipynb #503db2dc
+# %% ../nbs/62_cli.ipynb #773689ea
 @app.command
 def compare(
     file: Path | None = None,
@@ -79,7 +79,8 @@ def compare(
         file: A CSV, TSV or Parquet table. Without it, the embedded card sample.
         target: The label column.
         out: The folder for report.html and scores.csv. A run that was interrupted resumes from it.
-        methods: By default none class_weight ros smote adasyn gan wgan_gp. Also any variant, with +drs or +mh, and augmented.
+        methods: By default none class_weight ros smote adasyn gan wgan_gp. Also augmented, and any variant,
+            alone or with +drs or +mh.
         classifiers: By default xgboost lightgbm catboost.
         splits: The number of splits.
         time: Split in time order by this column.
@@ -146,7 +147,6 @@ def augment(
         seed: The same seed gives the same rows.
     """
     from gan_fraud.augmenting import augment_file
-
     from gan_fraud.sampler import GANOverSampler
 
     sampler = GANOverSampler(variant, rejection=rejection, multiplier=multiplier, n_steps=steps, random_state=seed)

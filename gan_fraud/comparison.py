@@ -12,9 +12,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from .plots import plot_differences
-from .report import write_report
-from .results import Results
 
 from .boosters import STRONG
 from .cells import Problem, Task, run_task
@@ -25,6 +22,9 @@ from .encoding import identifiers
 from .features import Features
 from .methods import DEFAULT_METHODS, families, resolve_classifiers, resolve_methods
 from .metrics import Scoring
+from .plots import plot_differences
+from .report import write_report
+from .results import Results
 from .runtime import RandomState, as_seed, draw_seed
 from .sampler import GANOverSampler
 from .scheduling import run_tasks
@@ -92,7 +92,7 @@ def _tasks(methods: dict[str, Any], classifiers: dict[str, Any], splits: list[tu
         tasks += [Task(family, classifiers, splits[i : i + size]) for i in range(0, len(splits), size)]
     return sorted(tasks, key=lambda task: ("augmented" not in task.methods, -len(task.splits) * len(task.methods)))
 
-# %% ../nbs/56_compare.ipynb #b125aff3
+# %% ../nbs/56_compare.ipynb #c516071c
 def compare(
     X: Any,
     y: Any,  # the rarest class is the fraud, and every other is legitimate
@@ -152,7 +152,10 @@ def compare(
     if given is not None:
         how, splits = (
             "given",
-            [with_validation(*map(np.asarray, p), y, units, validation_size, s) for p, s in zip(given, seeds)],
+            [
+                with_validation(np.asarray(a), np.asarray(b), y, units, validation_size, s)
+                for (a, b), s in zip(given, seeds)
+            ],
         )
     elif times is not None:
         how, splits = "time-ordered", list(ordered_splits(times, gap, n_splits, test_size, validation_size))

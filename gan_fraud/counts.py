@@ -9,11 +9,11 @@ from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
-from .comparison import Comparison, compare
-from .plots import plot_sweep
 from sklearn.base import clone
 
+from .comparison import Comparison, compare
 from .containers import count_classes, to_labels
+from .plots import plot_sweep
 from .sampler import GANOverSampler
 from .style import Picture
 

@@ -20,9 +20,9 @@ from .columns import Category, Identifier, Number, to_arrow
 # %% auto #0
 __all__ = ['KINDS', 'infer_kinds', 'identifiers', 'Encoder']
 
-# %% ../nbs/08_encoding.ipynb #01ccec78
+# %% ../nbs/08_encoding.ipynb #b15f1192
 KINDS = ("number", "datetime", "category", "identifier")
-_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|key|no|num|number))$|[a-z](Id|ID|No|Number)$")
+_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|key|no|num|number)|^(account|card|pan|iban))$|[a-z](Id|ID|No|Number)$")
 
 
 def _value_kind(column: pd.Series) -> str:

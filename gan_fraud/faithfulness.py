@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from .features import Dense, Features
 from scipy.stats import ks_2samp
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import StratifiedKFold, cross_val_score
@@ -18,6 +17,7 @@ from sklearn.neighbors import NearestNeighbors
 
 from .containers import to_frame
 from .encoding import identifiers
+from .features import Dense, Features
 
 # %% auto #0
 __all__ = ['column_errors', 'fidelity']

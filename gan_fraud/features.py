@@ -21,7 +21,7 @@ from .encoding import infer_kinds
 # %% auto #0
 __all__ = ['Features', 'is_category', 'Dense', 'library', 'Form', 'Inputs']
 
-# %% ../nbs/33_features.ipynb #1c5346af
+# %% ../nbs/33_features.ipynb #a5868cd8
 def _numbers(column: pd.Series) -> np.ndarray:
     if column.dtype == np.float32:
         return column.to_numpy()
@@ -39,8 +39,9 @@ def _numbers(column: pd.Series) -> np.ndarray:
 def _levels(column: pd.Series) -> pd.Index:
     "The categories, as integers or as text, which are the types that every booster takes."
     values = column.cat.categories if isinstance(column.dtype, pd.CategoricalDtype) else column.dropna().unique()
-    if pd.api.types.infer_dtype(list(values)) == "integer":
-        return pd.Index(sorted(values), dtype="int64")
+    numeric = pd.api.types.infer_dtype(list(values)) in ("integer", "floating")  # a gap turns integers into floats
+    if numeric and all(value % 1 == 0 and abs(value) < 2**63 for value in values):
+        return pd.Index(sorted(map(int, values)), dtype="int64")
     return pd.Index(sorted({str(value) for value in values}) or ["missing"])
 
 

@@ -9,18 +9,18 @@ import warnings
 from dataclasses import dataclass
 
 import numpy as np
-from .columns import lookup
-from .networks import evaluate
 from scipy.special import ndtri
 from sklearn.cluster import KMeans
 from sklearn.utils.extmath import randomized_svd
 
+from .columns import lookup
+from .networks import evaluate
 from .runtime import draw_seed
 
 # %% auto #0
 __all__ = ['cluster', 'Noise', 'one_hot', 'Generator']
 
-# %% ../nbs/11_generator.ipynb #eed7543c
+# %% ../nbs/11_generator.ipynb #31d41b47
 def cluster(rows: np.ndarray, k: int, rng: np.random.Generator, smallest: int = 5) -> np.ndarray:
     "Labels 0, 1, ... from k-means. A cluster under `smallest` rows is shared out, as it would give its rows away."
     with warnings.catch_warnings(action="ignore"):  # fewer distinct rows than clusters is fine
@@ -55,7 +55,7 @@ class Noise:
     @classmethod
     def fit(cls, rows: np.ndarray, groups: np.ndarray, rng: np.random.Generator) -> tuple[Noise, np.ndarray]:
         "A mixture fitted to `rows`, and each row's component."
-        components, owners = np.zeros(len(rows), int), []
+        components, owners = np.zeros(len(rows), int), list[int]()
         for group in range(groups.max() + 1):
             inside = groups == group
             labels = cluster(rows[inside], int(np.clip(inside.sum() // 20, 2, 32)), rng)
@@ -82,7 +82,7 @@ class Noise:
             noise[places] = rows + spread * rng.standard_normal(rows.shape, np.float32) if spread.any() else rows
         return noise
 
-# %% ../nbs/11_generator.ipynb #65fd03b3
+# %% ../nbs/11_generator.ipynb #78b04da1
 def one_hot(outputs: np.ndarray, blocks: list[int]) -> np.ndarray:
     "1 at the largest output of each block."
     chosen, start = np.zeros_like(outputs), 0
@@ -115,8 +115,8 @@ class Generator:
         "Match each column's distribution to that in `real`, from a probe of these components."
         numbers, outputs = self._outputs(components, conditions, rng)
         ordered, ranks = np.sort(numbers, 0).T, ndtri((np.arange(len(numbers)) + 0.5) / len(numbers))
-        self.ranges = ordered[:, [0, -1]] + np.float32([0, 1e-4])
-        grids = [np.interp(np.linspace(*ends, 512), column, ranks) for ends, column in zip(self.ranges, ordered)]
+        self.ranges = ranges = ordered[:, [0, -1]] + np.array([0, 1e-4], np.float32)
+        grids = [np.interp(np.linspace(low, high, 512), column, ranks) for (low, high), column in zip(ranges, ordered)]
         self.scores, self.nudges = np.array(grids, np.float32), np.zeros(outputs.shape[1], np.float32)
         wanted = real[:, numbers.shape[1] :].mean(0)
         for size in np.geomspace(0.15, 0.03, 24 if self.blocks else 0):

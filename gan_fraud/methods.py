@@ -12,12 +12,12 @@ from typing import Any
 import joblib
 import numpy as np
 import pandas as pd
-from .boosters import booster
-from .features import is_category
 from imblearn.over_sampling import ADASYN, SMOTE, SMOTEN, SMOTENC, RandomOverSampler
 from sklearn.base import clone
 
+from .boosters import booster
 from .checks import check_name
+from .features import is_category
 from .game import variant_names
 from .rejection import RULES
 from .sampler import GANOverSampler

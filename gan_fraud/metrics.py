@@ -8,8 +8,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from .thresholds import best_threshold
 from sklearn.metrics import average_precision_score, precision_recall_curve, roc_auc_score, roc_curve
+
+from .thresholds import best_threshold
 
 # %% auto #0
 __all__ = ['RECALLS', 'at_threshold', 'precision_at', 'precision_curve', 'Scoring']

@@ -12,9 +12,9 @@ from typing import Any
 
 import jinja2
 import pandas as pd
+
 from .plots import plot_curves, plot_differences
 from .results import Results
-
 from .runtime import atomic
 from .spelling import as_text
 from .style import Picture, plot_history, plot_rows

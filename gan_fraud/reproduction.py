@@ -10,19 +10,19 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from .comparison import compare
-from .counts import MULTIPLIERS, at_counts, with_multiplier
-from .papers import PANDEY_STEPS, PAPERS, paper_classifiers, paper_preprocessing, paper_sampler
-from .plots import plot_bars, plot_differences, plot_sweep
-from .report import write_csv, write_page
 from imblearn.over_sampling import ADASYN, SMOTE, RandomOverSampler
 from sklearn.model_selection import train_test_split
 
 from .boosters import STRONG, booster
 from .checks import check_name
+from .comparison import compare
+from .counts import MULTIPLIERS, at_counts, with_multiplier
 from .datasets import load_creditcard
 from .files import read_table
 from .intervals import paired_differences
+from .papers import PANDEY_STEPS, PAPERS, paper_classifiers, paper_preprocessing, paper_sampler
+from .plots import plot_bars, plot_differences, plot_sweep
+from .report import write_csv, write_page
 from .runtime import one_thread
 from .scheduling import run_tasks
 from .style import Picture, plot_rows

@@ -17,7 +17,7 @@ from .metrics import RECALLS
 # %% auto #0
 __all__ = ['Results']
 
-# %% ../nbs/53_results.ipynb #8947fc48
+# %% ../nbs/53_results.ipynb #e88e67e4
 @dataclass
 class Results:
     "What `compare` measured."
@@ -73,7 +73,8 @@ class Results:
                 for word in ("better", "worse")
             }
             line = f"{found['better']} beat" if found["better"] else "no method is clearly better than"
-            line = f"With {classifier}, {line} no augmentation ({metric.replace('_', ' ')} {table.loc['none', metric]:.3f})."
+            baseline = f"{metric.replace('_', ' ')} {table.loc['none', metric]:.3f}"
+            line = f"With {classifier}, {line} no augmentation ({baseline})."
             lines.append(line + f" Clearly worse: {found['worse']}." * bool(found["worse"]))
         if self.scores.split.nunique() == 1:
             lines.append("One split cannot tell a difference from noise.")

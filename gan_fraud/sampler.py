@@ -13,9 +13,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from .class_model import ClassModel, calibrate, hold_out
-from .rejection import DRS, MH, RULES
-from .storage import read_state, write_state
 from imblearn.over_sampling.base import BaseOverSampler
 from imblearn.utils import check_sampling_strategy
 from scipy import sparse
@@ -25,6 +22,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from . import checks
 from .checks import check_limit, check_name, notify, with_options
+from .class_model import ClassModel, calibrate, hold_out
 from gan_fraud.containers import (
     Container,
     append,
@@ -38,7 +36,9 @@ from gan_fraud.containers import (
 from .encoding import Encoder, infer_kinds
 from .files import existing
 from .game import Variant, make_variant
+from .rejection import DRS, MH, RULES
 from .runtime import RandomState, as_seed, one_thread
+from .storage import read_state, write_state
 from .synthesizer import Synthesizer, train_synthesizers
 from .training import Examples, Settings
 
@@ -139,10 +139,19 @@ def _check_request(n: int, n_columns: int) -> None:
     check_limit("synthetic rows", n, checks.MAX_ROWS)
     check_limit("synthetic cells (rows times columns)", n * n_columns, checks.MAX_CELLS)
 
-# %% ../nbs/25_sampler.ipynb #3f2d7d81
+# %% ../nbs/25_sampler.ipynb #8e62ce69
 def _some(mask: np.ndarray, n: int, rng: np.random.Generator) -> np.ndarray:
     "Up to `n` of the positions where `mask` holds."
     return rng.choice(np.flatnonzero(mask), min(n, mask.sum()), replace=False)
+
+
+def _first_row(X: Any) -> Any:
+    return _safe_indexing(X.tocsr() if sparse.issparse(X) else X, [0])
+
+
+def _check_columns(rows: pd.DataFrame, synthesizer: Synthesizer) -> None:
+    if rows.empty or rows.columns.tolist() != synthesizer.encoder.names:
+        raise ValueError(f"Expected at least one row, with the columns that were fitted: {synthesizer.encoder.names}.")
 
 
 def _plan(sampler: GANOverSampler, X: Any, y: Any) -> Iterator[tuple[Any, Encoder, Examples, np.ndarray]]:
@@ -151,7 +160,7 @@ def _plan(sampler: GANOverSampler, X: Any, y: Any) -> Iterator[tuple[Any, Encode
     labels, sampler.container_, sampler.seed_ = to_labels(y), Container.of(X), as_seed(sampler.random_state)
     X = X.tocsr() if sparse.issparse(X) else to_frame(X)
     check_table(X, len(labels))
-    table = to_frame(X[:1]) if sparse.issparse(X) else X
+    table = to_frame(_first_row(X)) if sparse.issparse(X) else X
     record_columns(sampler, table)
     sampler.class_counts_, sampler.n_draws_ = count_classes(labels), 0
     wanted = sampler.sampling_strategy_ = sampler.rows_to_add(sampler.class_counts_, table.shape[1])
@@ -185,7 +194,7 @@ def fit_together(samplers: Sequence[GANOverSampler], tables: Sequence[tuple[Any,
     for (sampler, label, _, examples, held), synthesizer in zip(plans, synthesizers):
         sampler.models_[label] = ClassModel(synthesizer, calibrate(synthesizer, examples, held) if len(held) else None)
 
-# %% ../nbs/25_sampler.ipynb #b13ed765
+# %% ../nbs/25_sampler.ipynb #eba74488
 class GANOverSampler(SamplerOptions):
     "Oversample the rare classes of a table with a GAN."
 
@@ -199,7 +208,7 @@ class GANOverSampler(SamplerOptions):
 
     def fit(self, X: Any, y: Any) -> GANOverSampler:
         "Train a generator for each class that gets rows."
-        vars(self).pop("models_", None)
+        self.__dict__.pop("models_", None)
         fit_together([self], [(X, y)])
         return self
 
@@ -215,7 +224,9 @@ class GANOverSampler(SamplerOptions):
     def resample(self, X: Any, y: Any) -> tuple[Any, Any]:
         "`fit_resample` without the fit: the count and the rejection rule may have changed since."
         check_is_fitted(self)
-        labels, first, new, sources = to_labels(y), 0, [], [np.zeros(0, int)]
+        labels, first, sources = to_labels(y), 0, [np.zeros(0, int)]
+        _check_columns(to_frame(_first_row(X)), next(iter(self.models_.values())).synthesizer)
+        new: list[pd.DataFrame] = []
         self.sampling_strategy_ = self.rows_to_add(count_classes(labels), self.n_features_in_)
         for i, (label, n) in enumerate(self.sampling_strategy_.items()):
             if n:
@@ -227,7 +238,7 @@ class GANOverSampler(SamplerOptions):
                 sources.append(np.full(n, own.argmax()))
                 first += n
         self.synthetic_mask_ = np.arange(len(labels) + first) >= len(labels)
-        rows = pd.concat(new or self.chunks(0, np.random.default_rng(0), legitimate=_safe_indexing(X, [0])))
+        rows = pd.concat(new or self.chunks(0, np.random.default_rng(0), legitimate=_first_row(X)))
         self._labels = np.r_[labels, labels[np.concatenate(sources)]]
         return append(X, Container.of(X).wrap(rows)), append(y, _safe_indexing(y, np.concatenate(sources)))
 
@@ -280,7 +291,7 @@ class GANOverSampler(SamplerOptions):
         check_is_fitted(self)
         write_state(path, _to_state(self))
 
-# %% ../nbs/25_sampler.ipynb #e08f37b3
+# %% ../nbs/25_sampler.ipynb #cb3a564a
 _FITTED = ("class_counts_", "column_kinds_", "container_", "n_draws_", "sampling_strategy_", "seed_")
 
 
@@ -290,9 +301,7 @@ def _conditioned(synthesizer: Synthesizer, legitimate: Any) -> Synthesizer:
         if not len(synthesizer.legitimate):
             raise ValueError("This variant conditions on real rows, which are not saved. Pass legitimate=X[y == 0].")
         return synthesizer
-    rows, names = to_frame(legitimate), synthesizer.encoder.names
-    if rows.empty or rows.columns.tolist() != names:
-        raise ValueError(f"`legitimate` needs at least one row, with the columns that were fitted: {names}.")
+    _check_columns(rows := to_frame(legitimate), synthesizer)
     return replace(synthesizer, legitimate=synthesizer.encoder.encode(rows))
 
 
@@ -306,12 +315,12 @@ def _to_state(sampler: GANOverSampler) -> dict[str, Any]:
     models = {c: [m.synthesizer.encoder, m.synthesizer.gan, m.calibration] for c, m in sampler.models_.items()}
     return {"params": params, "models": models} | {name: getattr(sampler, name) for name in _FITTED}
 
-# %% ../nbs/25_sampler.ipynb #7d33d211
+# %% ../nbs/25_sampler.ipynb #b8365bcb
 def load(path: str | Path) -> GANOverSampler:
     "Read a sampler that `GANOverSampler.save` wrote."
     state = read_state(existing(path))
     sampler = GANOverSampler(**state["params"])
-    vars(sampler).update({name: state[name] for name in _FITTED}, models_={})
+    sampler.__dict__.update({name: state[name] for name in _FITTED}, models_={})
     for label, (encoder, gan, calibration) in state["models"].items():
         synthesizer = Synthesizer(encoder, sampler._variant(), gan, np.zeros((0, 0), np.float32))
         sampler.models_[label] = ClassModel(synthesizer, calibration)

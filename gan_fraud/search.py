@@ -77,7 +77,7 @@ def _validate(recipe: Recipe, estimator: Any, data: Curriculum, fold: int) -> np
     model = recipe.fit(estimator, *data.rows(fold), data.lessons.get(fold), seed=data.seed)
     return model.log_odds(data.table.iloc[data.folds[fold][1]])
 
-# %% ../nbs/42_search.ipynb #f932c00d
+# %% ../nbs/42_search.ipynb #45a341df
 @dataclass
 class Outcome:
     "What a search found."
@@ -99,7 +99,7 @@ def search(
     began = time.monotonic()
     scores: dict[str, list[np.ndarray]] = {"nothing": [_validate(candidates["nothing"], estimator, data, 0)]}
     cost = 6 + 6 * (time.monotonic() - began)  # a guess at the first round, from the plain fit
-    alive, verdicts = list(candidates), {}
+    alive, verdicts = list(candidates), dict[str, dict[str, float]]()
 
     def precisions(name: str) -> np.ndarray:
         return np.concatenate([fraud_precisions(data.y[rows], s) for (_, rows), s in zip(data.folds, scores[name])])

@@ -20,12 +20,12 @@ import pandas as pd
 import pyarrow as pa
 import safetensors
 import safetensors.numpy
-from .rejection import Calibration
 
 from .columns import Category, Identifier, Number, Quantiles
 from .containers import Container
 from .encoding import Encoder
 from .generator import Generator, Noise
+from .rejection import Calibration
 from .runtime import atomic
 from .training import Trained
 

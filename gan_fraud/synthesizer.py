@@ -11,12 +11,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+
 from .encoding import Encoder
 from .game import Variant
 from .networks import evaluate
-from .training import Examples, Settings, Trained, draw_conditions, train
-
 from .runtime import one_thread
+from .training import Examples, Settings, Trained, draw_conditions, train
 
 # %% auto #0
 __all__ = ['Synthesizer', 'train_synthesizers', 'synthesize']

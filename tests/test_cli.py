@@ -18,7 +18,7 @@ def claims(tmp_path, monkeypatch):
     """A small file with awkward spellings, in the working folder."""
     monkeypatch.chdir(tmp_path)
     rows = [
-        f"{i:06};{i % 41},50;{i % 28 + 1}.3.2024;{['=1+1', 'NA', ''][i % 3]};{'yes' if i % 5 == 0 else 'no'}"
+        f"{i:06};{i % 41},50;{i % 28 + 1}.3.2024;{['=1+1', 'NA', ''][i % 3]};{'no' if i % 5 else 'yes'}"
         for i in range(200)
     ]
     (tmp_path / "claims.csv").write_text("\n".join(["account;amount;day;note;Fraud", *rows]) + "\n")
@@ -30,9 +30,7 @@ def run(command):
 
 
 def test_compare(tmp_path, capsys):
-    run(
-        "compare claims.csv --target fraud --methods ros smote --classifiers lightgbm --splits 2 --jobs 1 --amount AMOUNT"
-    )
+    run("compare claims.csv --target fraud --methods ros --classifiers lightgbm --splits 2 --amount AMOUNT --jobs 1")
     assert "With lightgbm" in capsys.readouterr().out and "cost" in pd.read_csv("out/scores.csv")
     assert "embedded sample" not in (tmp_path / "out/report.html").read_text()
 

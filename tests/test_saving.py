@@ -51,7 +51,8 @@ def test_no_real_row_is_stored(quick, numeric, path):
 
 def test_version_1_still_opens():
     rows = load(FIXTURES / "version1.gan").sample(8, random_state=1)
-    expected = pd.read_parquet(FIXTURES / "version1_rows.parquet")
+    dtypes = {"items": "Int64", "channel": "category", "note": "string[python]", "day": "datetime64[ns, UTC]"}
+    expected = pd.read_csv(FIXTURES / "version1_rows.csv").astype(dtypes)
     assert_frame_equal(rows, expected, rtol=1e-3)
 
 

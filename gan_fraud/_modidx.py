@@ -365,6 +365,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                     'gan_fraud.spelling._number_pattern': ('spelling.html#_number_pattern', 'gan_fraud/spelling.py'),
                                     'gan_fraud.spelling._numbers': ('spelling.html#_numbers', 'gan_fraud/spelling.py'),
                                     'gan_fraud.spelling._parse_dates': ('spelling.html#_parse_dates', 'gan_fraud/spelling.py'),
+                                    'gan_fraud.spelling._refuse_strays': ('spelling.html#_refuse_strays', 'gan_fraud/spelling.py'),
                                     'gan_fraud.spelling.as_text': ('spelling.html#as_text', 'gan_fraud/spelling.py'),
                                     'gan_fraud.spelling.parse_column': ('spelling.html#parse_column', 'gan_fraud/spelling.py')},
             'gan_fraud.splits': { 'gan_fraud.splits.Split': ('splits.html#split', 'gan_fraud/splits.py'),

@@ -20,7 +20,7 @@ from .columns import Category, Identifier, Number, to_arrow
 # %% auto #0
 __all__ = ['KINDS', 'infer_kinds', 'identifiers', 'Encoder']
 
-# %% ../nbs/08_encoding.ipynb #b15f1192
+# %% ../nbs/08_encoding.ipynb #c31157c9
 KINDS = ("number", "datetime", "category", "identifier")
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|key|no|num|number)|^(account|card|pan|iban))$|[a-z](Id|ID|No|Number)$")
 
@@ -43,7 +43,9 @@ def _value_kind(column: pd.Series) -> str:
 
 def _infer_kind(column: pd.Series) -> str:
     kind = _value_kind(column)
-    if kind != "category" and (column.dtype.kind not in "iu" or isinstance(column.dtype, pd.SparseDtype)):
+    named = _ID_NAME.search(str(column.name))
+    whole = column.dtype.kind in "iu" or (named and column.dtype.kind == "f" and not (column.astype(float) % 1).any())
+    if kind != "category" and (not whole or isinstance(column.dtype, pd.SparseDtype)):
         return kind
     try:
         rows, distinct = column.count(), column.nunique()
@@ -51,7 +53,7 @@ def _infer_kind(column: pd.Series) -> str:
         message = f"Column {column.name!r} holds lists or other objects: each argument must be a string or a number."
         raise TypeError(message) from error
     unique = distinct > max(0.9 * rows, 20)
-    if _ID_NAME.search(str(column.name)) and (unique or distinct > 128):
+    if named and (unique or distinct > 128):
         return "identifier"
     if kind == "category":
         return "identifier" if unique or distinct > 10_000 else kind

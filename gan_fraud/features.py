@@ -21,7 +21,7 @@ from .encoding import infer_kinds
 # %% auto #0
 __all__ = ['Features', 'is_category', 'Dense', 'library', 'Form', 'Inputs']
 
-# %% ../nbs/33_features.ipynb #a5868cd8
+# %% ../nbs/33_features.ipynb #488e6391
 def _numbers(column: pd.Series) -> np.ndarray:
     if column.dtype == np.float32:
         return column.to_numpy()
@@ -65,7 +65,7 @@ class Features:
         for i, ((name, column), kind) in enumerate(zip(table.items(), infer_kinds(table, column_kinds))):
             if kind == "category":
                 levels[i] = None if column.dtype.kind == "b" else _levels(column)
-            elif kind != "identifier" or (column.dtype.kind in "iu" and name not in (column_kinds or {})):
+            elif kind != "identifier" or (column.dtype.kind in "iuf" and name not in (column_kinds or {})):
                 levels[i] = None
         if not levels:
             raise ValueError("Every column is an identifier, which leaves nothing to learn from. See `column_kinds`.")

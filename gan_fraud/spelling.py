@@ -16,8 +16,9 @@ from pandas.tseries.api import guess_datetime_format
 # %% auto #0
 __all__ = ['Spelling', 'as_text', 'parse_column']
 
-# %% ../nbs/03_spelling.ipynb #570db980
+# %% ../nbs/03_spelling.ipynb #3406f7ca
 _BLANKS = ["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None", "NaT", "<NA>", "?", "-"]
+_BLANKS += ["#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"]  # a spreadsheet's failed formulas
 
 
 @dataclass
@@ -48,7 +49,7 @@ def as_text(column: pd.Series) -> pd.Series:
         return column
     return column.astype(object).map(lambda v: "'" + v if isinstance(v, str) and v.startswith(tuple("=+-@\t\r")) else v)
 
-# %% ../nbs/03_spelling.ipynb #491767cb
+# %% ../nbs/03_spelling.ipynb #0bc6d99a
 def _number_pattern(decimal: str) -> str:
     group, point = ("[,' \u00a0\u202f]", r"\.") if decimal == "." else ("[.' \u00a0\u202f]", ",")
     digits = rf"(0|[1-9]\d*|[1-9]\d{{0,2}}({group}\d{{3}})+)({point}\d*)?|{point}\d+"
@@ -63,9 +64,20 @@ def _ambiguous(text: pd.Series, readings: str, option: str) -> ValueError:
     return ValueError(f"Column {text.name!r}, line {text.index[0]}: {text.iloc[0]!r} {readings}. Give {option}.")
 
 
+def _refuse_strays(text: pd.Series) -> None:
+    "Refuse a column of decimals with a few cells that are not, which would otherwise all become text."
+    for mark in ".,":
+        if text.head(50).str.fullmatch(rf"-?\d+[{mark}]\d+").mean() > 0.5:
+            strays = text[~text.str.fullmatch(f"(?:{_number_pattern(mark)})")]
+            if len(strays) <= max(len(text) / 100, len(text) >= 10):
+                place = f"Column {text.name!r}, line {strays.index[0]}"
+                raise ValueError(f"{place}: {strays.iloc[0]!r} is not a number like the rest. Mend it, or empty it.")
+
+
 def _numbers(text: pd.Series, decimal: str | None) -> tuple[pd.Series, Spelling] | None:
     marks = [mark for mark in ".," if _all_match(text, _number_pattern(mark))]
     if not marks:
+        _refuse_strays(text)
         return None
     if len(marks) == 2 and decimal is None and (marked := text.str.contains("[.,]")).any():
         raise _ambiguous(text[marked], "may be a decimal or a number of thousands", "--decimal . or --decimal ,")
@@ -75,10 +87,10 @@ def _numbers(text: pd.Series, decimal: str | None) -> tuple[pd.Series, Spelling]
         bare = (
             text.str.replace("−", "-").str.replace(f"^\\+|[^-+0-9a-zA-Z{mark}]", "", regex=True).str.replace(",", ".")
         )
-    if not _all_match(bare, r"-?\d+"):
+    if not _all_match(bare, r"-?\d+(\.0)?"):
         return bare.astype("float64[pyarrow]").astype(float), Spelling(decimal=mark)
     try:
-        return bare.astype("int64[pyarrow]").astype("Int64"), Spelling()
+        return bare.str.removesuffix(".0").astype("int64[pyarrow]").astype("Int64"), Spelling()
     except ValueError:
         return None
 

@@ -25,6 +25,8 @@ SAVED = {
     "blank rows": CLEAN.replace("\n", "\n\n").replace("\n012", "\n,,,,\n  \n012"),
     "spaces": CLEAN.replace(",", " , "),
     "trailing separator": CLEAN.replace("\n", ",\n"),
+    "failed formula": CLEAN.replace("120,", "120,#DIV/0!"),
+    "whole numbers with a point": CLEAN.replace(",0\n", ",0.0\n").replace(",1\n", ",1.0\n"),
     "no final newline": CLEAN.strip(),
     "day first": CLEAN.replace("2024-02-01", "1/2/2024")
     .replace("2024-02-13", "13-02-2024")
@@ -77,6 +79,7 @@ def test_long_numbers_stay_exact(read):
         ("a,a,b\n1,2,3\n", "two columns named 'a'"),
         ("a,b\n1,2\n3,4\n5,6,7\n8,9\n", "line 4 has 3 fields"),
         ("a;b\n1.234;0\n2.500;1\n", "line 2: '1.234'.*--decimal"),
+        ("a,b\n" + "1.5,0\n" * 20 + "about 2.5,1\n", "line 22: 'about 2.5' is not a number"),
         ("a,b\n01/02/2024,0\n", "line 2: '01/02/2024'.*--dayfirst"),
         ("a,b\né,1\n".encode("cp1252"), "--encoding"),
     ],

@@ -473,4 +473,6 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                             'gan_fraud.variants.wgan_gp.WGANGP.critic_gradient': ( 'wgan_gp.html#wgangp.critic_gradient',
                                                                                                    'gan_fraud/variants/wgan_gp.py'),
                                             'gan_fraud.variants.wgan_gp.WGANGP.generator_loss': ( 'wgan_gp.html#wgangp.generator_loss',
-                                                                                                  'gan_fraud/variants/wgan_gp.py')}}}
+                                                                                                  'gan_fraud/variants/wgan_gp.py'),
+                                            'gan_fraud.variants.wgan_gp._slopes': ( 'wgan_gp.html#_slopes',
+                                                                                    'gan_fraud/variants/wgan_gp.py')}}}

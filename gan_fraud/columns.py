@@ -18,7 +18,10 @@ from .checks import MAX_CATEGORIES, check_limit
 # %% auto #0
 __all__ = ['MAX_BLOCK', 'lookup', 'Quantiles', 'to_arrow', 'Number', 'Category', 'Identifier']
 
-# %% ../nbs/07_columns.ipynb #ee38e0af
+# %% ../nbs/07_columns.ipynb #928aae83
+_PHI = ndtr(np.linspace(-4, 4, 8193))  # reading this table is several times faster than calling ndtr
+
+
 def lookup(table: np.ndarray, position: np.ndarray) -> np.ndarray:
     "`table` read between its entries. A position past an end reads that end."
     position = position.clip(0, len(table) - 1)
@@ -52,7 +55,7 @@ class Quantiles:
         "The values with these normal scores."
         if not self.scores:
             return encoded.astype(float).clip(self.knots[0], self.knots[-1])
-        position = ndtr(encoded) * len(self.knots) - 0.5
+        position = lookup(_PHI, (encoded + np.float64(4)) * 1024) * len(self.knots) - 0.5
         return lookup(self.knots, position.round() if self.discrete else position)
 
 # %% ../nbs/07_columns.ipynb #4428ba0d

@@ -20,7 +20,7 @@ from .runtime import draw_seed
 # %% auto #0
 __all__ = ['cluster', 'Noise', 'one_hot', 'Generator']
 
-# %% ../nbs/11_generator.ipynb #31d41b47
+# %% ../nbs/11_generator.ipynb #eb0efbe1
 def cluster(rows: np.ndarray, k: int, rng: np.random.Generator, smallest: int = 5) -> np.ndarray:
     "Labels 0, 1, ... from k-means. A cluster under `smallest` rows is shared out, as it would give its rows away."
     with warnings.catch_warnings(action="ignore"):  # fewer distinct rows than clusters is fine
@@ -78,8 +78,10 @@ class Noise:
         noise = np.empty((len(components), self.means.shape[1]), np.float32)
         for c, (mean, factor, spread) in enumerate(zip(self.means, self.factors, self.spreads)):
             (places,) = np.nonzero(components == c)
-            rows = rng.standard_normal((len(places), len(factor)), np.float32) @ factor + mean
-            noise[places] = rows + spread * rng.standard_normal(rows.shape, np.float32) if spread.any() else rows
+            rows = rng.standard_normal((len(places), len(factor)), np.float32) @ factor + mean if len(factor) else mean
+            if spread.any():
+                rows = rows + spread * rng.standard_normal((len(places), len(mean)), np.float32)
+            noise[places] = rows
         return noise
 
 # %% ../nbs/11_generator.ipynb #78b04da1

@@ -54,7 +54,7 @@ def main(*, data: Path | None = None, splits: int = 3, jobs: int | None = None, 
         (path, seed, name)
         for path in find_sets(data)
         for name in [*OURS, "SMOTE", *PEERS]
-        for seed in range(1 if name in PEERS else splits)
+        for seed in range(10, 10 + (1 if name in PEERS else splits))
         if name not in CARDS_ONLY or "card" in set_name(path)
     ]
     record("fidelity", run_tasks(run, None, tasks, jobs, cache_dir=Path("out", "fidelity")), out)

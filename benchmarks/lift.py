@@ -122,7 +122,7 @@ def main(
     *,
     data: Path | None = None,
     splits: int = 10,
-    first_seed: int = 0,
+    first_seed: int = 10,
     jobs: int | None = None,
     out: Path = RESULTS,
 ) -> None:

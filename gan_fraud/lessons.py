@@ -97,7 +97,7 @@ def make_lesson(table: pd.DataFrame, y: np.ndarray, seed: int, effort: float = 1
     rows = pd.concat(parts, ignore_index=True).iloc[order]
     return Lesson(real, rows, order // n, teacher.probability(rows))
 
-# %% ../nbs/41_lessons.ipynb #693bc0ca
+# %% ../nbs/41_lessons.ipynb #896e5603
 _SOURCES = {"nothing": [], "class weights": [], "frauds": [0], "gans": [0, 1], "mixtures": [2, 3], "both": [0, 1, 2, 3]}
 
 
@@ -108,7 +108,7 @@ class Recipe:
     rows: str = "both"  # "gans", "mixtures", "both", "frauds" (the fraud GAN alone), "class weights" or "nothing"
     keep: str = "all"  # the filter: "all", "uncertain" or "likely" (fraud, says the teacher)
     share: float = 1.0  # the count, as a share of the rows that pass the filter
-    weight: float = 0.3  # of each row, where a real one has 1
+    weight: float = 0.15  # of each row, where a real one has 1
     labels: str = "soft"  # the teacher's, or "origin": fraud if it was made from frauds
     temperature: float = 1.0
     prior: float = 1.0  # the lift to expect before any evidence, in the search's unit

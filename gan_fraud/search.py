@@ -21,17 +21,17 @@ from .style import BLUE, GREY, Picture, panels, plain
 # %% auto #0
 __all__ = ['CANDIDATES', 'fraud_precisions', 'judge', 'Curriculum', 'Outcome', 'search', 'plot_search']
 
-# %% ../nbs/42_search.ipynb #4e49f09c
+# %% ../nbs/42_search.ipynb #aaa25218
 CANDIDATES = {
     "nothing": Recipe("nothing", prior=0),
     "class weights": Recipe("class weights", prior=-0.25),
     "likely frauds": Recipe("frauds", keep="likely", share=0.1, labels="origin", prior=-0.25),
     "soft labels": Recipe(),
-    "softer labels": Recipe(weight=0.2, temperature=2.0, prior=0.75),
-    "boundary only": Recipe(keep="uncertain", share=0.5, weight=0.2, prior=0.25),
+    "softer labels": Recipe(temperature=2.0, prior=0.75),
+    "boundary only": Recipe(keep="uncertain", share=0.5, weight=0.3, prior=0.25),
 }
 
-# %% ../nbs/42_search.ipynb #f2ea3468
+# %% ../nbs/42_search.ipynb #4e332c87
 def fraud_precisions(y: np.ndarray, scores: np.ndarray) -> np.ndarray:
     "The precision at each fraud's score. Their mean is the average precision."
     frauds = -scores[y == 1]
@@ -41,8 +41,8 @@ def fraud_precisions(y: np.ndarray, scores: np.ndarray) -> np.ndarray:
 def judge(recipe: Recipe, precisions: np.ndarray, baseline: np.ndarray) -> dict[str, float]:
     "A recipe's measured lift over the baseline on the same frauds, its standard error, and its expected lift."
     differences, unit = precisions - baseline, 0.06 * (1 - baseline.mean())
-    lift, variance, prior = differences.mean(), 2 * differences.var() / len(differences), recipe.prior * unit
-    spread = max(unit**2, (lift - prior) ** 2 - variance)  # tau squared
+    lift, variance, prior = differences.mean(), 4 * differences.var() / len(differences), recipe.prior * unit
+    spread = max(unit**2 / 4, (lift - prior) ** 2 - 4 * variance)  # tau squared
     expected = (spread * lift + variance * prior) / (spread + variance or 1)
     return {"average_precision": precisions.mean(), "lift": lift, "error": variance**0.5, "expected": expected}
 

@@ -5,12 +5,14 @@ format:
   html:
     theme: [default, styles.scss]
     toc: true
+    format-links: false
     html-math-method: mathml
     highlight-style: a11y
     code-overflow: scroll
     grid:
       body-width: 950px
-  commonmark: default
+
+filters: [readme_links.lua]
 
 website:
   search: true

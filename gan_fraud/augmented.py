@@ -55,7 +55,7 @@ def _threshold(y: np.ndarray, p: np.ndarray, objective: str, target: float | Non
     gain = np.subtract(*(2 * y[p >= t].sum() / ((p >= t).sum() + y.sum()) for t in (tuned, 0.5)))
     return 0.5 if objective == "f1" and gain < 0.01 else tuned
 
-# %% ../nbs/43_augmented.ipynb #a7af7a63
+# %% ../nbs/43_augmented.ipynb #6b27b273
 def _folds(cv: Any, table: pd.DataFrame, y: np.ndarray, groups: Any, seed: int) -> list[tuple[np.ndarray, np.ndarray]]:
     "The folds that have enough of each class to learn from and to score."
     if not isinstance(cv, Integral):
@@ -77,7 +77,7 @@ def _folds(cv: Any, table: pd.DataFrame, y: np.ndarray, groups: Any, seed: int) 
         if np.bincount(y[train], minlength=2).min() >= MIN_ROWS and 0 < y[test].mean() < 1
     ]
 
-# %% ../nbs/43_augmented.ipynb #4a83e150
+# %% ../nbs/43_augmented.ipynb #28f91fc1
 class AugmentedClassifier(ClassifierMixin, BaseEstimator):
     "A classifier trained with whichever synthetic rows help it, then calibrated and given a threshold."
 

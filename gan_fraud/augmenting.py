@@ -27,7 +27,7 @@ from .spelling import as_text
 # %% auto #0
 __all__ = ['augment_file']
 
-# %% ../nbs/26_augmenting.ipynb #8a703b56
+# %% ../nbs/26_augmenting.ipynb #2754d1a2
 def _synthetic(sampler: GANOverSampler, wanted: dict[Any, int], target: str) -> Iterator[pd.DataFrame]:
     "Synthetic rows with their labels, in chunks."
     first = 0
@@ -58,7 +58,7 @@ def _augment_text(text: TextTable, target: str, sampler: GANOverSampler, marker:
         _write_text(iter([text.cells.assign(**{marker: 0}), *spelled]), out, text.sep, encoding)
     return sum(sampler.sampling_strategy_.values())
 
-# %% ../nbs/26_augmenting.ipynb #e278750e
+# %% ../nbs/26_augmenting.ipynb #e3f5b4e1
 def _batches(data: pyarrow.dataset.Dataset, columns: list[str] | None = None) -> Iterator[pa.RecordBatch]:
     # Reading ahead would outrun the writer and fill the memory.
     options = pyarrow.dataset.ParquetFragmentScanOptions(pre_buffer=False, use_buffered_stream=True)
@@ -122,7 +122,7 @@ def _augment_parquet(
         _write_text(safe, out, ",", "utf-8")
     return sum(wanted.values())
 
-# %% ../nbs/26_augmenting.ipynb #ce8b62c7
+# %% ../nbs/26_augmenting.ipynb #ccdc873e
 def augment_file(
     path: str | Path,
     target: str,

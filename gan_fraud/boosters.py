@@ -38,7 +38,7 @@ def booster(name: str, params: dict[str, Any] | None = None) -> Any:
     module = importlib.import_module(check_name("classifier", name, CLASSES))
     return getattr(module, CLASSES[name])(**(STRONG[name] if params is None else params))
 
-# %% ../nbs/34_boosters.ipynb #762b5a11
+# %% ../nbs/34_boosters.ipynb #82d8d051
 def takes_weights(estimator: Any) -> bool:
     "Whether `estimator.fit` accepts `sample_weight`."
     return bool(has_fit_parameter(estimator, "sample_weight"))

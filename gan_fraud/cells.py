@@ -29,7 +29,7 @@ from .splits import Split
 # %% auto #0
 __all__ = ['Problem', 'Task', 'run_task']
 
-# %% ../nbs/51_cells.ipynb #4fe9f05e
+# %% ../nbs/51_cells.ipynb #57ddb2f1
 @dataclass
 class Problem:
     "The data of a comparison, and how it is scored."
@@ -81,7 +81,7 @@ class _Fold:
         sizes = {"n_train": len(self.y), "n_test": len(self.split.test)}
         return self.problem.scoring(test, validation) | sizes | {"curve": precision_curve(*test[:2]).round(4).tolist()}
 
-# %% ../nbs/51_cells.ipynb #2e5be2a7
+# %% ../nbs/51_cells.ipynb #ab670667
 def _portrait(fold: _Fold, added: pd.DataFrame) -> dict[str, Any]:
     "The fidelity of `added`, and points to draw."
     train, test = fold.train, fold.test

@@ -20,7 +20,7 @@ from .training import Examples, draw_conditions
 # %% auto #0
 __all__ = ['hold_out', 'calibrate', 'ClassModel']
 
-# %% ../nbs/24_class_model.ipynb #bc1fdf6e
+# %% ../nbs/24_class_model.ipynb #09b7a94c
 def hold_out(rows: np.ndarray, share: float, rng: np.random.Generator) -> np.ndarray:
     "A mask of about `share` of the distinct encoded rows, with their copies."
     copies = np.unique(rows, axis=0, return_inverse=True)[1].ravel()
@@ -41,7 +41,7 @@ def calibrate(synthesizer: Synthesizer, examples: Examples, held: np.ndarray) ->
     conditions = draw_conditions(synthesizer.variant, groups, examples.legitimate, rng)
     return Calibration.fit(synthesizer.score(held, conditions), synthesizer.score(*synthesizer.draw(4096, rng)))
 
-# %% ../nbs/24_class_model.ipynb #57130f1c
+# %% ../nbs/24_class_model.ipynb #cbe904ff
 @dataclass
 class ClassModel:
     "Makes rows of one class."

@@ -19,7 +19,7 @@ from .checks import Notice
 # %% auto #0
 __all__ = ['app', 'Names', 'Reading', 'Running', 'compare', 'augment', 'reproduce', 'main']
 
-# %% ../nbs/62_cli.ipynb #c2d5eee1
+# %% ../nbs/62_cli.ipynb #74a0421b
 app = App(
     name="gan-fraud", help="GAN oversampling for fraud detection.", version=__version__, result_action="return_none"
 )
@@ -51,7 +51,7 @@ def _kinds(pairs: list[str] | None) -> dict[str, str]:
         raise ValueError("--kinds takes COLUMN=KIND, such as zip=category.")
     return {name: kind for name, _, kind in (pair.rpartition("=") for pair in pairs or [])}
 
-# %% ../nbs/62_cli.ipynb #773689ea
+# %% ../nbs/62_cli.ipynb #a2668dd9
 @app.command
 def compare(
     file: Path | None = None,
@@ -115,7 +115,7 @@ def compare(
         result = comparison.compare(X, y, cache_dir=out / "cache", **options, **vars(running or Running()))
     print(f"{result}\n\nThe report is {result.save(out)}")
 
-# %% ../nbs/62_cli.ipynb #890345aa
+# %% ../nbs/62_cli.ipynb #68cfeb43
 @app.command
 def augment(
     file: Path,

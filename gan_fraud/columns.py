@@ -58,7 +58,7 @@ class Quantiles:
         position = lookup(_PHI, (encoded + np.float64(4)) * 1024) * len(self.knots) - 0.5
         return lookup(self.knots, position.round() if self.discrete else position)
 
-# %% ../nbs/07_columns.ipynb #4428ba0d
+# %% ../nbs/07_columns.ipynb #7689b4e8
 def to_arrow(column: pd.Series) -> pa.Array:
     "A column of numbers, dates or durations as one Arrow array."
     dense = column.sparse.to_dense() if isinstance(column.dtype, pd.SparseDtype) else column
@@ -92,7 +92,7 @@ def _decimals(values: np.ndarray, kind: pa.DataType) -> int | None:
         return None
     return next((k for k in range(10) if (values.round(k).astype(narrow) == values).all()), None)
 
-# %% ../nbs/07_columns.ipynb #47e567b7
+# %% ../nbs/07_columns.ipynb #aa357560
 @dataclass
 class Number:
     "A column of numbers, dates or durations."
@@ -155,7 +155,7 @@ class Number:
             return pd.Series(pd.arrays.ArrowExtensionArray(array))
         return array.to_pandas(integer_object_nulls=True).astype(self.dtype)
 
-# %% ../nbs/07_columns.ipynb #36dfb04a
+# %% ../nbs/07_columns.ipynb #82ecc791
 MAX_BLOCK = 128
 
 
@@ -193,7 +193,7 @@ class Category:
             places = places + (places == MAX_BLOCK - 1) * rng.choice(len(rare), len(places), p=rare / rare.sum())
         return pd.Series(self.levels, dtype=self.dtype).take(places).reset_index(drop=True)
 
-# %% ../nbs/07_columns.ipynb #bab7189b
+# %% ../nbs/07_columns.ipynb #23ab1b73
 @dataclass
 class Identifier:
     "A column that names rows, and says nothing about them."

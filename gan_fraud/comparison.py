@@ -34,7 +34,7 @@ from .style import Picture
 # %% auto #0
 __all__ = ['Comparison', 'compare']
 
-# %% ../nbs/56_compare.ipynb #75881f2a
+# %% ../nbs/56_compare.ipynb #c32c6754
 class Comparison(Results):
     "`Results` that can be drawn and saved."
 
@@ -53,7 +53,7 @@ class Comparison(Results):
         )
         return f"<div>{text}{self.summary().to_html(float_format='{:.3f}'.format, na_rep='', border=0)}</div>"
 
-# %% ../nbs/56_compare.ipynb #10b8214e
+# %% ../nbs/56_compare.ipynb #ea056a65
 def _column(table: pd.DataFrame, given: Any, what: str) -> pd.Series | None:
     "A column of `table` by name, or values given for each row."
     if given is None:
@@ -92,7 +92,7 @@ def _tasks(methods: dict[str, Any], classifiers: dict[str, Any], splits: list[tu
         tasks += [Task(family, classifiers, splits[i : i + size]) for i in range(0, len(splits), size)]
     return sorted(tasks, key=lambda task: ("augmented" not in task.methods, -len(task.splits) * len(task.methods)))
 
-# %% ../nbs/56_compare.ipynb #c516071c
+# %% ../nbs/56_compare.ipynb #21c0239b
 def compare(
     X: Any,
     y: Any,  # the rarest class is the fraud, and every other is legitimate

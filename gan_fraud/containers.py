@@ -21,7 +21,7 @@ from .checks import MAX_COLUMNS, check_limit
 # %% auto #0
 __all__ = ['to_frame', 'record_columns', 'check_table', 'to_labels', 'count_classes', 'check_rows', 'Container', 'append']
 
-# %% ../nbs/06_containers.ipynb #43f6a21a
+# %% ../nbs/06_containers.ipynb #5ef594f1
 def _is_polars(X: Any) -> bool:
     polars: Any = sys.modules.get("polars")
     return polars is not None and isinstance(X, polars.DataFrame | polars.Series)
@@ -111,7 +111,7 @@ def check_rows(label: Any, count: int, minimum: int) -> None:
     if count < minimum:
         raise ValueError(f"Class {label!r} has {count} rows, and at least {minimum} are needed.")
 
-# %% ../nbs/06_containers.ipynb #9244f393
+# %% ../nbs/06_containers.ipynb #fde6c165
 @dataclass
 class Container:
     "The kind of table that the user passed."
@@ -147,7 +147,7 @@ class Container:
         values = rows.to_numpy().astype(self.detail, copy=False)
         return values if self.kind == "numpy" else getattr(sparse, self.kind)(values)
 
-# %% ../nbs/06_containers.ipynb #35d4a366
+# %% ../nbs/06_containers.ipynb #baa74aaa
 def _extend_index(index: pd.Index, n: int) -> pd.Index:
     if index.dtype.kind in "iu":
         start = int(index.max()) + 1

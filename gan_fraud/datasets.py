@@ -51,7 +51,7 @@ def load_creditcard(
             table = read_table(path)
     return table.drop(columns="Class"), table["Class"]
 
-# %% ../nbs/05_datasets.ipynb #c4408de2
+# %% ../nbs/05_datasets.ipynb #0396ca52
 def is_sample(table: pd.DataFrame) -> bool:
     "Whether `table` is the embedded sample."
     return table.shape == (20_492, 30) and table.equals(load_creditcard()[0])

@@ -20,7 +20,7 @@ from .columns import Category, Identifier, Number, to_arrow
 # %% auto #0
 __all__ = ['KINDS', 'infer_kinds', 'identifiers', 'Encoder']
 
-# %% ../nbs/08_encoding.ipynb #c31157c9
+# %% ../nbs/08_encoding.ipynb #cb42837f
 KINDS = ("number", "datetime", "category", "identifier")
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|key|no|num|number)|^(account|card|pan|iban))$|[a-z](Id|ID|No|Number)$")
 
@@ -75,7 +75,7 @@ def identifiers(table: pd.DataFrame, column_kinds: Mapping[Any, str] | None = No
     "The names of the identifier columns."
     return [name for name, kind in zip(table, infer_kinds(table, column_kinds)) if kind == "identifier"]
 
-# %% ../nbs/08_encoding.ipynb #8035f77d
+# %% ../nbs/08_encoding.ipynb #b7f78c0c
 @dataclass
 class Encoder:
     "A table's rows as a float32 matrix, and back."

@@ -21,7 +21,7 @@ from .encoding import infer_kinds
 # %% auto #0
 __all__ = ['Features', 'is_category', 'Dense', 'library', 'Form', 'Inputs']
 
-# %% ../nbs/33_features.ipynb #488e6391
+# %% ../nbs/33_features.ipynb #2d50bdb0
 def _numbers(column: pd.Series) -> np.ndarray:
     if column.dtype == np.float32:
         return column.to_numpy()
@@ -85,7 +85,7 @@ def is_category(table: pd.DataFrame) -> np.ndarray:
     "Which columns of a table of numbers and categories are the categories."
     return np.array([isinstance(dtype, pd.CategoricalDtype) for dtype in table.dtypes])
 
-# %% ../nbs/33_features.ipynb #78848860
+# %% ../nbs/33_features.ipynb #8b9dd36b
 @dataclass
 class Dense:
     "How a table of numbers and categories becomes a complete float matrix. The numbers come first."
@@ -109,7 +109,7 @@ class Dense:
         ]
         return np.hstack([np.where(np.isnan(numbers), self.medians, numbers), np.isnan(numbers[:, self.gaps]), *flags])
 
-# %% ../nbs/33_features.ipynb #86fe8a85
+# %% ../nbs/33_features.ipynb #7ef7eac2
 def library(estimator: Any) -> str:
     "The booster library that `estimator` comes from, or 'other'."
     packages = {cls.__module__.partition(".")[0] for cls in type(estimator).__mro__}

@@ -26,7 +26,7 @@ from .spelling import Spelling, parse_column
 # %% auto #0
 __all__ = ['TextTable', 'read_text', 'find_column', 'check_labels', 'is_parquet', 'existing', 'read_table']
 
-# %% ../nbs/04_files.ipynb #16869e1a
+# %% ../nbs/04_files.ipynb #c842451d
 _SEPARATORS = ",;\t|"
 
 
@@ -148,7 +148,7 @@ def read_text(
     values = pd.DataFrame({name: columns[name][0] for name in cells})
     return TextTable(cells, values, {name: columns[name][1] for name in cells}, sep)
 
-# %% ../nbs/04_files.ipynb #34f77252
+# %% ../nbs/04_files.ipynb #1fdf10b8
 def find_column(name: str, columns: list[Any]) -> Any:
     "The column that `name` means, whatever its letter case and surrounding spaces."
     alike = [column for column in columns if str(column).strip().casefold() == name.strip().casefold()]

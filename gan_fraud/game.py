@@ -19,7 +19,7 @@ from .networks import MLP, Tensor, torch
 # %% auto #0
 __all__ = ['Losses', 'Variant', 'Auxiliary', 'variant_names', 'make_variant', 'Head', 'Batch', 'Game', 'auxiliary_gradient']
 
-# %% ../nbs/12_game.ipynb #7e9be24d
+# %% ../nbs/12_game.ipynb #c4655498
 Losses = Callable[[], dict[str, Tensor]]  # called for a step's last update only
 
 
@@ -30,7 +30,7 @@ class Variant:
     conditions_on_legitimate: ClassVar[bool] = False  # whether `condition` needs legitimate rows
 
     def critic_gradient(self, critic: MLP, real: Tensor, fake: Tensor, mix: Tensor, width: int) -> Losses:
-        "Store the critic's gradient, and return how to get its losses. Rows have `width` columns, then their condition."
+        "Store the critic's gradient, and return how to get its losses. A row is `width` values and a condition."
         raise NotImplementedError
 
     def generator_loss(self, scores: Tensor) -> tuple[Tensor, Tensor]:
@@ -64,7 +64,7 @@ class Auxiliary(NamedTuple):
     learning_rate: float | None = None  # of the third network; the GAN's by default
     layers: tuple[int, ...] = (30, 2)
 
-# %% ../nbs/12_game.ipynb #d9101894
+# %% ../nbs/12_game.ipynb #991f2cdb
 def variant_names() -> list[str]:
     "The name of every variant."
     return [module.name for module in pkgutil.iter_modules(importlib.import_module("gan_fraud.variants").__path__)]

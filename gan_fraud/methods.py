@@ -25,7 +25,7 @@ from .sampler import GANOverSampler
 # %% auto #0
 __all__ = ['DEFAULT_METHODS', 'DRAW_PARAMS', 'resolve_methods', 'resolve_classifiers', 'families', 'resample']
 
-# %% ../nbs/50_methods.ipynb #984436d3
+# %% ../nbs/50_methods.ipynb #6c45bfca
 DEFAULT_METHODS = ("none", "class_weight", "ros", "smote", "adasyn", "gan", "wgan_gp")
 
 
@@ -66,7 +66,7 @@ def resolve_classifiers(classifiers: Any) -> dict[str, Any]:
         raise ValueError("At least one classifier is needed.")
     return {name: booster(thing) if isinstance(thing, str) else thing for name, thing in named.items()}
 
-# %% ../nbs/50_methods.ipynb #e67ca6c3
+# %% ../nbs/50_methods.ipynb #18d5ec59
 DRAW_PARAMS = ("multiplier", "sampling_strategy", "rejection", "rejection_params")
 
 
@@ -81,7 +81,7 @@ def families(methods: Mapping[str, Any]) -> Iterable[dict[str, Any]]:
         groups.setdefault(key, {})[name] = method
     return groups.values()
 
-# %% ../nbs/50_methods.ipynb #07375ca6
+# %% ../nbs/50_methods.ipynb #d9430f77
 def _classical(name: str, table: pd.DataFrame) -> Any:
     categories = is_category(table)
     if name == "ros":

@@ -22,7 +22,7 @@ from torch import Tensor
 # %% auto #0
 __all__ = ['has_bfloat16', 'product', 'forward', 'masked', 'Adam', 'MLP', 'evaluate']
 
-# %% ../nbs/10_networks.ipynb #f228d0a1
+# %% ../nbs/10_networks.ipynb #4c95b095
 _ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
 
 

@@ -13,7 +13,7 @@ from .style import BLUE, GREY, PALETTE, VERMILION, Picture, panels, plain
 # %% auto #0
 __all__ = ['plot_differences', 'plot_curves', 'plot_bars', 'plot_sweep']
 
-# %% ../nbs/54_plots.ipynb #a76132dc
+# %% ../nbs/54_plots.ipynb #bf20f21f
 def plot_differences(summary: pd.DataFrame, label: str = "change in average precision") -> Picture:
     "A panel for each classifier in a summary: each method's difference from no augmentation, with its interval."
     summary = summary[summary.verdict != "baseline"] if (summary.verdict != "baseline").any() else summary

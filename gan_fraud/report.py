@@ -22,7 +22,7 @@ from .style import Picture, plot_history, plot_rows
 # %% auto #0
 __all__ = ['figures', 'write_csv', 'write_page', 'write_report']
 
-# %% ../nbs/55_report.ipynb #aa6e9b55
+# %% ../nbs/55_report.ipynb #60c883ff
 _TEMPLATES = jinja2.Environment(loader=jinja2.PackageLoader("gan_fraud", "assets"), autoescape=True)
 
 

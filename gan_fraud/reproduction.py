@@ -30,7 +30,7 @@ from .style import Picture, plot_rows
 # %% auto #0
 __all__ = ['elkafhali_figures', 'pandey_figures', 'reproduce']
 
-# %% ../nbs/61_reproduction.ipynb #c632a049
+# %% ../nbs/61_reproduction.ipynb #6433a48e
 def _elkafhali(X: pd.DataFrame, y: pd.Series, quick: bool, n_splits: int, **run: Any) -> dict[str, pd.DataFrame]:
     paper = "elkafhali2022"
     classical = {"smote": SMOTE, "adasyn": ADASYN, "ros": RandomOverSampler}
@@ -53,7 +53,7 @@ def elkafhali_figures(tables: dict[str, pd.DataFrame]) -> dict[str, Picture]:
     figures = {f"Figure {i}: {name}": plot_bars(table.loc[name]) for i, name in enumerate(table.index.unique(0), 2)}
     return figures | {"Figure 5: each booster with the GAN": plot_bars(table.xs("gan", level=1))}
 
-# %% ../nbs/61_reproduction.ipynb #36dced8f
+# %% ../nbs/61_reproduction.ipynb #7f163835
 _SWEPT = ("wgan_gp", "classifier")
 
 
@@ -96,7 +96,7 @@ def pandey_figures(tables: dict[str, pd.DataFrame]) -> dict[str, Picture]:
     figures = {"Figure 3": plot_rows(points["real"], {name: points[name] for name in _SWEPT}, points["legitimate"])}
     return figures | {f"Figure 4: {v}": plot_sweep(sweep[sweep.method.str.startswith((v, "none"))]) for v in _SWEPT}
 
-# %% ../nbs/61_reproduction.ipynb #5097618a
+# %% ../nbs/61_reproduction.ipynb #034c9d37
 def reproduce(
     paper: str,  # "elkafhali2022" or "pandey2020"
     data: str | Path | None = None,  # the full card data; by default, a short run on the embedded sample

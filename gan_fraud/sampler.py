@@ -43,9 +43,9 @@ from .synthesizer import Synthesizer, train_synthesizers
 from .training import Examples, Settings
 
 # %% auto #0
-__all__ = ['GANOverSampler', 'load']
+__all__ = ['SamplerOptions', 'fit_together', 'GANOverSampler', 'load']
 
-# %% ../nbs/25_sampler.ipynb #0fc19b84
+# %% ../nbs/25_sampler.ipynb #9fce49da
 def _at_least(low: int) -> Interval:
     return Interval(Integral, low, None, closed="left")
 
@@ -139,7 +139,7 @@ def _check_request(n: int, n_columns: int) -> None:
     check_limit("synthetic rows", n, checks.MAX_ROWS)
     check_limit("synthetic cells (rows times columns)", n * n_columns, checks.MAX_CELLS)
 
-# %% ../nbs/25_sampler.ipynb #8e62ce69
+# %% ../nbs/25_sampler.ipynb #e881f3c8
 def _some(mask: np.ndarray, n: int, rng: np.random.Generator) -> np.ndarray:
     "Up to `n` of the positions where `mask` holds."
     return rng.choice(np.flatnonzero(mask), min(n, mask.sum()), replace=False)
@@ -194,7 +194,7 @@ def fit_together(samplers: Sequence[GANOverSampler], tables: Sequence[tuple[Any,
     for (sampler, label, _, examples, held), synthesizer in zip(plans, synthesizers):
         sampler.models_[label] = ClassModel(synthesizer, calibrate(synthesizer, examples, held) if len(held) else None)
 
-# %% ../nbs/25_sampler.ipynb #eba74488
+# %% ../nbs/25_sampler.ipynb #3c214e77
 class GANOverSampler(SamplerOptions):
     "Oversample the rare classes of a table with a GAN."
 
@@ -291,7 +291,7 @@ class GANOverSampler(SamplerOptions):
         check_is_fitted(self)
         write_state(path, _to_state(self))
 
-# %% ../nbs/25_sampler.ipynb #cb3a564a
+# %% ../nbs/25_sampler.ipynb #c1cc8716
 _FITTED = ("class_counts_", "column_kinds_", "container_", "n_draws_", "sampling_strategy_", "seed_")
 
 
@@ -315,7 +315,7 @@ def _to_state(sampler: GANOverSampler) -> dict[str, Any]:
     models = {c: [m.synthesizer.encoder, m.synthesizer.gan, m.calibration] for c, m in sampler.models_.items()}
     return {"params": params, "models": models} | {name: getattr(sampler, name) for name in _FITTED}
 
-# %% ../nbs/25_sampler.ipynb #b8365bcb
+# %% ../nbs/25_sampler.ipynb #2fbf4435
 def load(path: str | Path) -> GANOverSampler:
     "Read a sampler that `GANOverSampler.save` wrote."
     state = read_state(existing(path))

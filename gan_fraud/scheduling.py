@@ -21,7 +21,7 @@ from .runtime import atomic, job_budget, progress
 # %% auto #0
 __all__ = ['run_tasks']
 
-# %% ../nbs/52_scheduling.ipynb #93a14650
+# %% ../nbs/52_scheduling.ipynb #82457c9c
 @contextmanager
 def _workers(shared: Any, n_jobs: int | None, scheduler: str | None) -> Iterator[joblib.Parallel]:
     options = {"return_as": "generator_unordered", "batch_size": 1}
@@ -38,7 +38,7 @@ def _workers(shared: Any, n_jobs: int | None, scheduler: str | None) -> Iterator
     ):
         yield joblib.Parallel(-1, pre_dispatch="all", **options)
 
-# %% ../nbs/52_scheduling.ipynb #f83a88ca
+# %% ../nbs/52_scheduling.ipynb #a17d7056
 @cache
 def _code_version() -> str:
     sources = [path.read_bytes() for path in sorted(Path(runtime.__file__).parent.rglob("*.py"))]

@@ -46,7 +46,7 @@ def judge(recipe: Recipe, precisions: np.ndarray, baseline: np.ndarray) -> dict[
     expected = (spread * lift + variance * prior) / (spread + variance or 1)
     return {"average_precision": precisions.mean(), "lift": lift, "error": variance**0.5, "expected": expected}
 
-# %% ../nbs/42_search.ipynb #3c000677
+# %% ../nbs/42_search.ipynb #b992d7e8
 @dataclass
 class Curriculum:
     "A table's folds and their lessons. Fold `None` is the whole table."

@@ -49,7 +49,7 @@ def as_text(column: pd.Series) -> pd.Series:
         return column
     return column.astype(object).map(lambda v: "'" + v if isinstance(v, str) and v.startswith(tuple("=+-@\t\r")) else v)
 
-# %% ../nbs/03_spelling.ipynb #0bc6d99a
+# %% ../nbs/03_spelling.ipynb #3c765574
 def _number_pattern(decimal: str) -> str:
     group, point = ("[,' \u00a0\u202f]", r"\.") if decimal == "." else ("[.' \u00a0\u202f]", ",")
     digits = rf"(0|[1-9]\d*|[1-9]\d{{0,2}}({group}\d{{3}})+)({point}\d*)?|{point}\d+"
@@ -94,7 +94,7 @@ def _numbers(text: pd.Series, decimal: str | None) -> tuple[pd.Series, Spelling]
     except ValueError:
         return None
 
-# %% ../nbs/03_spelling.ipynb #e04c6ee7
+# %% ../nbs/03_spelling.ipynb #248b952c
 def _parse_dates(text: pd.Series, dayfirst: bool) -> tuple[pd.Series, str] | None:
     "The dates and their commonest format, if every cell is a date in this order of day and month."
     parts: dict[str, pd.Series] = {}

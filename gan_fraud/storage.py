@@ -32,7 +32,7 @@ from .training import Trained
 # %% auto #0
 __all__ = ['VERSION', 'RECORDS', 'write_state', 'read_state']
 
-# %% ../nbs/23_storage.ipynb #130969ab
+# %% ../nbs/23_storage.ipynb #7b555cc7
 VERSION = 1
 RECORDS: dict[str, Any] = {
     record.__name__: record
@@ -87,7 +87,7 @@ def _pack(value: Any, tensors: dict[str, np.ndarray]) -> Any:
     tag, content = _tagged(value)
     return {tag: _pack(content, tensors)}
 
-# %% ../nbs/23_storage.ipynb #c63b3daf
+# %% ../nbs/23_storage.ipynb #b555fe9b
 _READERS: dict[str, Callable[[Any], Any]] = {
     "dict": dict,
     "tuple": tuple,

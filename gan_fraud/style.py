@@ -22,7 +22,7 @@ __all__ = ['BLUE', 'VERMILION', 'GREEN', 'GREY', 'PALETTE', 'Picture', 'panels',
 BLUE, VERMILION, GREEN, GREY = "#0072B2", "#D55E00", "#009E73", "#999999"
 PALETTE = ["#000000", BLUE, VERMILION, GREEN, "#CC79A7", "#E69F00", "#56B4E9", GREY]
 
-# %% ../nbs/02_style.ipynb #bf5790ba
+# %% ../nbs/02_style.ipynb #b7f611bf
 class Picture(Figure):
     "A figure that displays in a notebook without `pyplot`."
 
@@ -110,7 +110,7 @@ def diagram(
         ax.annotate("", tuple(places[end]), tuple(places[start]), arrowprops=line)
     return figure
 
-# %% ../nbs/02_style.ipynb #8ba86768
+# %% ../nbs/02_style.ipynb #f2914a37
 def auxiliary_diagram(network: str, loss: str, sees_real: bool = True) -> Picture:
     "WGAN-GP with a third network."
     boxes = {

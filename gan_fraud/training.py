@@ -108,7 +108,7 @@ class _Feeder:
         ]
         return [array.reshape(steps, len(array) // steps, array.shape[1]) for array in arrays]
 
-# %% ../nbs/13_training.ipynb #287a6e88
+# %% ../nbs/13_training.ipynb #15a12ba9
 class _Replay:
     "A step function, captured as a CUDA graph."
 

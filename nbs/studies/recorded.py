@@ -48,3 +48,10 @@ def lifts(name, metric="average_precision"):
     scores, keys = read(name), ["data", "split", "classifier"]
     plain = scores[scores.method == "none"].set_index(keys)[metric].rename("plain")
     return scores.join(plain, on=keys).assign(lift=lambda table: table[metric] - table.plain)
+
+
+def by_group(scores):
+    """Each method's mean lift on the small tables together, and on the two others."""
+    means = scores.pivot_table(index="method", columns="data", values="lift").rename_axis(index=None, columns=None)
+    large = ["creditcard", "fraud_oracle"]
+    return means[large].assign(**{"nine small tables": means.drop(columns=large).mean(axis=1)}).iloc[:, [2, 0, 1]]

@@ -8,8 +8,7 @@ export PATH := $(abspath $(BIN)):$(PATH)
 .PHONY: demo test lint export notebooks docs lab bench lift
 
 demo: $(VENV)/.package ## Compare the methods on the embedded card data, and write out/report.html
-	rm -rf out/cache
-	$(BIN)/gan-fraud compare --splits 3 --methods class_weight ros smote adasyn gan wgan_gp augmented
+	$(BIN)/gan-fraud compare --splits 4 --methods class_weight ros smote adasyn gan wgan_gp augmented
 
 test: lint ## Lint, then run the package's notebooks and the tests
 	$(BIN)/nbdev-test --skip-folder-re '^(guides|studies|[_.].*)$$'

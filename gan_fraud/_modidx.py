@@ -88,6 +88,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                    'gan_fraud.columns.Quantiles.decode': ('columns.html#quantiles.decode', 'gan_fraud/columns.py'),
                                    'gan_fraud.columns.Quantiles.encode': ('columns.html#quantiles.encode', 'gan_fraud/columns.py'),
                                    'gan_fraud.columns.Quantiles.fit': ('columns.html#quantiles.fit', 'gan_fraud/columns.py'),
+                                   'gan_fraud.columns._breaks': ('columns.html#_breaks', 'gan_fraud/columns.py'),
                                    'gan_fraud.columns._decimals': ('columns.html#_decimals', 'gan_fraud/columns.py'),
                                    'gan_fraud.columns._integer_type': ('columns.html#_integer_type', 'gan_fraud/columns.py'),
                                    'gan_fraud.columns._present': ('columns.html#_present', 'gan_fraud/columns.py'),

@@ -18,7 +18,7 @@ from .checks import MAX_CATEGORIES, check_limit
 # %% auto #0
 __all__ = ['MAX_BLOCK', 'lookup', 'Quantiles', 'to_arrow', 'Number', 'Category', 'Identifier']
 
-# %% ../nbs/07_columns.ipynb #928aae83
+# %% ../nbs/07_columns.ipynb #8123b34d
 _PHI = ndtr(np.linspace(-4, 4, 8193))  # reading this table is several times faster than calling ndtr
 
 
@@ -30,11 +30,23 @@ def lookup(table: np.ndarray, position: np.ndarray) -> np.ndarray:
     return table.take(below) + half + half
 
 
+def _breaks(knots: np.ndarray) -> np.ndarray:
+    "The knots that follow a stretch over twelve times as wide as its neighbours, away from the tails."
+    values, firsts = np.unique(knots / 64, return_index=True)  # scaled so that no sum overflows
+    if len(values) < 18:
+        return firsts[:0]
+    widths, around = np.diff(values), np.r_[np.ones(8), 0, np.ones(8)]
+    usual = np.convolve(widths, around, "same") / np.convolve(np.ones(len(widths)), around, "same")
+    inner = np.minimum(firsts[1:], len(knots) - firsts[1:]) >= max(5, 0.03 * len(knots))
+    return firsts[1:][(widths > 12 * usual) & inner]
+
+
 @dataclass
 class Quantiles:
     "The distribution of one numeric quantity."
 
     knots: np.ndarray  # up to 512 evenly spaced order statistics
+    breaks: np.ndarray
     discrete: bool  # a few values, each repeated: nothing between them is valid
     scores: bool  # encode as normal scores, or leave the values as they are
 
@@ -42,20 +54,27 @@ class Quantiles:
     def fit(cls, values: np.ndarray, scores: bool) -> Quantiles:
         "The quantiles of `values`."
         picks = np.linspace(0, len(values) - 1, min(len(values), 512)).round().astype(int)
-        return cls(np.sort(values)[picks], len(np.unique(values)) <= min(32, len(values) / 4), scores)
+        knots = np.sort(values)[picks]
+        return cls(knots, _breaks(knots), len(np.unique(values)) <= min(32, len(values) / 4), scores)
 
     def encode(self, values: np.ndarray) -> np.ndarray:
         "Each value's normal score. Equal values share their middle rank."
         if not self.scores:
             return values
         rank = (np.searchsorted(self.knots, values, "left") + np.searchsorted(self.knots, values, "right")) / 2
-        return ndtri(rank.clip(0.5, len(self.knots) - 0.5) / len(self.knots))
+        steps = np.searchsorted(self.breaks, rank) - len(self.breaks) / 2
+        return ndtri(rank.clip(0.5, len(self.knots) - 0.5) / len(self.knots)) + steps
 
     def decode(self, encoded: np.ndarray) -> np.ndarray:
         "The values with these normal scores."
         if not self.scores:
             return encoded.astype(float).clip(self.knots[0], self.knots[-1])
-        position = lookup(_PHI, (encoded + np.float64(4)) * 1024) * len(self.knots) - 0.5
+        scores = encoded + np.float64(len(self.breaks) / 2)
+        for edge in ndtri(self.breaks / len(self.knots)):  # close each step, from its middle
+            scores = np.where(scores > edge + 0.5, np.maximum(scores - 1, edge + 1e-3), np.minimum(scores, edge - 1e-3))
+        position = lookup(_PHI, (scores + 4) * 1024) * len(self.knots) - 0.5
+        for knot in self.breaks:
+            position = np.where(abs(position - knot + 0.5) < 0.5, position.round(), position)
         return lookup(self.knots, position.round() if self.discrete else position)
 
 # %% ../nbs/07_columns.ipynb #7689b4e8
@@ -92,7 +111,7 @@ def _decimals(values: np.ndarray, kind: pa.DataType) -> int | None:
         return None
     return next((k for k in range(10) if (values.round(k).astype(narrow) == values).all()), None)
 
-# %% ../nbs/07_columns.ipynb #aa357560
+# %% ../nbs/07_columns.ipynb #c4dcfbf8
 @dataclass
 class Number:
     "A column of numbers, dates or durations."
@@ -138,6 +157,8 @@ class Number:
         numbers = np.zeros((len(column), len(self.parts)))
         for i, (quantiles, part) in enumerate(zip(self.parts, self._split(values))):
             numbers[there, i] = quantiles.encode(part)
+            # A constant in the gaps would be a spike in the distribution, so they get ordinary values.
+            numbers[~there, i] = quantiles.encode(np.random.default_rng(0).choice(quantiles.knots, (~there).sum()))
         return numbers, (~there).astype(int)
 
     def decode(self, numbers: np.ndarray, places: np.ndarray, rng: np.random.Generator) -> pd.Series:

@@ -22,7 +22,7 @@ __all__ = ['BLUE', 'VERMILION', 'GREEN', 'GREY', 'PALETTE', 'Picture', 'panels',
 BLUE, VERMILION, GREEN, GREY = "#0072B2", "#D55E00", "#009E73", "#999999"
 PALETTE = ["#000000", BLUE, VERMILION, GREEN, "#CC79A7", "#E69F00", "#56B4E9", GREY]
 
-# %% ../nbs/02_style.ipynb #b7f611bf
+# %% ../nbs/02_style.ipynb #639d331a
 class Picture(Figure):
     "A figure that displays in a notebook without `pyplot`."
 
@@ -70,8 +70,9 @@ def plot_rows(
     for ax, (title, rows) in zip(axes, generated.items()):
         layers = [(legitimate, "legitimate", GREY, "."), (rows, "generated", BLUE, "o"), (real, "real", VERMILION, "x")]
         for table, label, colour, marker in layers:
+            alpha = 0.9 if label == "real" else 0.4
             if table is not None:
-                ax.scatter(table[across], table[up], s=9, c=colour, marker=marker, alpha=0.5, lw=0.7, label=label)
+                ax.scatter(table[across], table[up], s=9, c=colour, marker=marker, alpha=alpha, lw=0.7, label=label)
         ax.set(title=plain(title), xlabel=plain(across), ylabel=plain(up))
     axes[0].legend(fontsize=8, markerscale=1.5)
     return figure

@@ -70,6 +70,14 @@ def test_point_mass_and_time_of_day(quick, numeric, rng):
     assert (new.time.dt.hour < 4).mean() > 0.9
 
 
+def test_gaps_do_not_distort_the_values_that_are_there(quick, rng):
+    X = pd.DataFrame({"a": np.where(rng.random(2000) < 0.5, np.nan, rng.random(2000)), "b": rng.random(2000)})
+    new = quick().fit(X, np.arange(2000) < 800).sample(8000).a
+    np.testing.assert_allclose(
+        new.quantile([0.1, 0.3, 0.4, 0.6, 0.7]), X.a[:800].quantile([0.1, 0.3, 0.4, 0.6, 0.7]), atol=0.04
+    )
+
+
 def test_dependence_survives(rng):
     kind = rng.choice(["atm", "web", "shop"], 2000, p=[0.5, 0.3, 0.2])
     amount = pd.Series(kind).map({"atm": 100, "web": 10, "shop": 1000}) * rng.uniform(1, 2, 2000)
@@ -77,7 +85,7 @@ def test_dependence_survives(rng):
     X["pin"] = np.where(X.online, np.nan, rng.integers(1, 4, 2000))
     new = GANOverSampler(random_state=0).fit(X, np.arange(2000) < 300).sample(3000)
     assert (new.online == (new.kind == "web")).mean() > 0.97 and (new.online == new.pin.isna()).mean() > 0.97
-    assert (pd.cut(new.amount, [0, 50, 500, 5000], labels=["web", "atm", "shop"]) == new.kind).mean() > 0.9
+    assert (pd.cut(new.amount, [0, 50, 500, 5000], labels=["web", "atm", "shop"]) == new.kind).mean() > 0.97
 
 
 def test_only_categories_and_constants_within_the_class(quick, numeric, rng):

@@ -1,5 +1,6 @@
 """How real each generator's rows look: trained on 70% of the frauds, and measured against the rest."""
 
+import signal
 import warnings
 from pathlib import Path
 from typing import Any
@@ -23,13 +24,18 @@ OURS: dict[str, dict[str, Any]] = {
     "with drs": {"rejection": "drs"},
 }
 CARDS_ONLY = ("textbook recipe", "with drs", "SMOTE", "ForestDiffusion", "ctdGAN")
+PATIENCE = 90  # seconds that ForestDiffusion and ctdGAN get to fit
+
+
+def _out_of_time(*_: Any) -> None:
+    raise TimeoutError
 
 
 @one_thread()
 def run(_: None, task: tuple[Path | None, int, str]) -> dict[str, Any]:
     warnings.simplefilter("ignore")
     path, seed, name = task
-    table, labels = load_set(path)
+    place, (table, labels) = {"data": set_name(path), "split": seed, "generator": name}, load_set(path)
     raw, held, y, y_held = train_test_split(table, labels.to_numpy(), test_size=0.3, stratify=labels, random_state=seed)
     features, n = Features.fit(raw), int(y_held.sum())
     X, held = features.transform(raw), features.transform(held[y_held == 1])
@@ -42,10 +48,17 @@ def run(_: None, task: tuple[Path | None, int, str]) -> dict[str, Any]:
         (rows, _y), seconds = timed(lambda: resample("smote", X, y, seed))
         rows = rows[len(X) :].head(n)
     else:
-        sample, seconds = timed(lambda: PEERS[name](X[y == 1], seed))
+        signal.signal(signal.SIGALRM, _out_of_time)
+        signal.alarm(PATIENCE if name in CARDS_ONLY else 0)
+        try:
+            sample, seconds = timed(lambda: PEERS[name](X[y == 1], seed))
+        except TimeoutError:
+            return place | {"fit_s": PATIENCE}
+        finally:
+            signal.alarm(0)
         rows = sample(n)
     measures = fidelity(X[y == 1], held, rows, random_state=seed).to_dict()
-    return {"data": set_name(path), "split": seed, "generator": name, "fit_s": seconds, **measures}
+    return place | {"fit_s": seconds} | measures
 
 
 def main(*, data: Path | None = None, splits: int = 3, jobs: int | None = None, out: Path = RESULTS) -> None:

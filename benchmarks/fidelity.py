@@ -51,7 +51,7 @@ def run(_: None, task: tuple[Path | None, int, str]) -> dict[str, Any]:
         signal.signal(signal.SIGALRM, _out_of_time)
         signal.alarm(PATIENCE if name in CARDS_ONLY else 0)
         try:
-            sample, seconds = timed(lambda: PEERS[name](X[y == 1], seed))
+            sample, seconds = timed(lambda: PEERS[name](X, y, seed))
         except TimeoutError:
             return place | {"fit_s": PATIENCE}
         finally:

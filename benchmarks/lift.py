@@ -71,7 +71,7 @@ def main_part(model: Any, X: pd.DataFrame, y: np.ndarray, seed: int) -> Scored:
 
 def ctgan_part(model: Any, X: pd.DataFrame, y: np.ndarray, seed: int) -> Scored:
     """One CTGAN row for each fraud."""
-    rows = pd.concat([X, PEERS["CTGAN"](X[y == 1], seed)(int(y.sum()))], ignore_index=True)
+    rows = pd.concat([X, PEERS["CTGAN"](X, y, seed)(int(y.sum()))], ignore_index=True)
     yield "ctgan", fit_classifier(model, rows, np.r_[y, y[y == 1]], seed=seed).probability, {}
 
 

@@ -1,4 +1,4 @@
-"""Other packages' generators behind one interface: fit on one class's rows, and get a function that samples."""
+"""Other packages' generators behind one interface: fit on a table, and get a function that samples frauds."""
 
 from collections.abc import Callable
 
@@ -42,18 +42,20 @@ def _forest_diffusion(rows: pd.DataFrame, seed: int) -> Sample:
     return lambda n: restore(model.generate(batch_size=n))
 
 
-def _ctdgan(rows: pd.DataFrame, seed: int) -> Sample:
+def _ctdgan(X: pd.DataFrame, y: np.ndarray, seed: int) -> Sample:
+    """ctdGAN needs both classes, so it gets as many legitimate rows as frauds. Its `fit` takes only numbers."""
     from artsyn.generators.ctd_gan import ctdGAN
 
-    table, _, restore = _coded(rows)  # run on numeric tables only: its `fit` takes no categories
+    rows = np.r_[np.flatnonzero(y), np.flatnonzero(y == 0)[: y.sum()]]
+    table, _, restore = _coded(X.iloc[rows])
     model = ctdGAN(random_state=seed)
-    model.fit(table.to_numpy(float), np.zeros(len(table), int))
-    return lambda n: restore(model.sample(n, y=0))
+    model.fit(table.to_numpy(float), y[rows])
+    return lambda n: restore(model.sample(n, y=1))
 
 
-PEERS: dict[str, Callable[[pd.DataFrame, int], Sample]] = {
-    "CTGAN": lambda rows, seed: _sdv("CTGAN", rows, seed),
-    "TVAE": lambda rows, seed: _sdv("TVAE", rows, seed),
-    "ForestDiffusion": _forest_diffusion,
+PEERS: dict[str, Callable[[pd.DataFrame, np.ndarray, int], Sample]] = {
+    "CTGAN": lambda X, y, seed: _sdv("CTGAN", X[y == 1], seed),
+    "TVAE": lambda X, y, seed: _sdv("TVAE", X[y == 1], seed),
+    "ForestDiffusion": lambda X, y, seed: _forest_diffusion(X[y == 1], seed),
     "ctdGAN": _ctdgan,
 }

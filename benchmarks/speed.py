@@ -72,7 +72,7 @@ def ratios(X: Any, y: Any) -> Iterator[dict[str, Any]]:
         return {"what": what, "baseline_s": baseline, "ours_s": ours, "ratio": baseline / ours}
 
     with one_thread():
-        sample, slow = timed(lambda: PEERS["CTGAN"](X[y == 1], 0))
+        sample, slow = timed(lambda: PEERS["CTGAN"](X, y, 0))
         sampler, fast = timed(lambda: GANOverSampler(random_state=0, verbose=False).fit(X, y))
         yield row("default fit, against CTGAN", slow, fast)
         yield row(

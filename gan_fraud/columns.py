@@ -77,7 +77,7 @@ class Quantiles:
             position = np.where(abs(position - knot + 0.5) < 0.5, position.round(), position)
         return lookup(self.knots, position.round() if self.discrete else position)
 
-# %% ../nbs/07_columns.ipynb #7689b4e8
+# %% ../nbs/07_columns.ipynb #9edf4987
 def to_arrow(column: pd.Series) -> pa.Array:
     "A column of numbers, dates or durations as one Arrow array."
     dense = column.sparse.to_dense() if isinstance(column.dtype, pd.SparseDtype) else column
@@ -109,9 +109,10 @@ def _decimals(values: np.ndarray, kind: pa.DataType) -> int | None:
     narrow = kind.to_pandas_dtype()
     if np.abs(values).max() > 1e15:
         return None
-    return next((k for k in range(10) if (values.round(k).astype(narrow) == values).all()), None)
+    # Arithmetic leaves amounts such as 234.45000000000002, which are still cents.
+    return next((k for k in range(10) if np.allclose(values.round(k).astype(narrow), values, 1e-14, 0)), None)
 
-# %% ../nbs/07_columns.ipynb #c4dcfbf8
+# %% ../nbs/07_columns.ipynb #ef94f624
 @dataclass
 class Number:
     "A column of numbers, dates or durations."
@@ -170,7 +171,8 @@ class Number:
             steps = np.minimum(counts[0] * np.uint64(self.day) + counts[1] if self.day else counts[0], self.steps)
             values = (steps * np.uint64(self.step) + np.uint64(self.origin % 2**64)).astype(integers.to_pandas_dtype())
         else:
-            values = parts[0] if self.decimals is None else parts[0].round(self.decimals)
+            rounded = parts[0] if self.decimals is None else parts[0].round(self.decimals)
+            values = rounded.clip(*self.parts[0].knots[[0, -1]])
         array = pa.array(values, mask=places == 1 if self.block else None).cast(self.arrow.pyarrow_dtype, safe=False)
         if isinstance(self.dtype, pd.ArrowDtype):
             return pd.Series(pd.arrays.ArrowExtensionArray(array))

@@ -59,6 +59,11 @@ def test_decimals(quick, numeric, dtype):
     assert new.dtype == dtype and all(value.as_tuple().exponent == -2 for value in new)
 
 
+def test_cents_with_rounding_noise_stay_cents(quick, numeric):
+    new = quick().fit(numeric[0].round(2) * 5, numeric[1]).sample(500)
+    np.testing.assert_allclose(new, new.round(2), rtol=1e-12)
+
+
 def test_point_mass_and_time_of_day(quick, numeric, rng):
     X, y = numeric
     nights = pd.to_timedelta(rng.integers(0, 60, 300), unit="D") + pd.to_timedelta(

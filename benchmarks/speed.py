@@ -40,7 +40,6 @@ def arithmetic_limit(dtype: torch.dtype) -> float:
     return 1000 * operations * min(timed(lambda: product(a, b))[1] for _ in range(300)) / (2 * 384 * 512 * 256)
 
 
-@one_thread()
 def steps(real: np.ndarray, legitimate: np.ndarray) -> Iterator[dict[str, Any]]:
     """Milliseconds for one generator step with its critic updates, at the second paper's sizes, on one thread."""
     counts = {"textbook": 15, "float32": 60} | ({"bfloat16": 60} if has_bfloat16() else {})
@@ -54,7 +53,7 @@ def steps(real: np.ndarray, legitimate: np.ndarray) -> Iterator[dict[str, Any]]:
             runs[precision] = partial(
                 train, variant, [Examples(real, legitimate, [], np.random.default_rng(0))], settings, False
             )
-        ms = {key: 1000 * seconds / counts[key] for key, seconds in race(runs, 5).items()}
+        ms = {key: 1000 * seconds / counts[key] for key, seconds in race(runs, 4).items()}
         for precision in list(counts)[1:]:
             limit = arithmetic_limit(getattr(torch, precision)) if name == "wgan_gp" else np.nan
             row = {"variant": name, "precision": precision, "textbook_ms": ms["textbook"], "ours_ms": ms[precision]}
@@ -109,7 +108,8 @@ def main(*, data: Path | None = None, out: Path = RESULTS) -> None:
     warnings.simplefilter("ignore")
     X, y = load_set(next(path for path in find_sets(data) if "card" in set_name(path)))
     scaled = ((X - X.min()) / (X.max() - X.min())).to_numpy("float32")
-    record("speed_step", list(steps(scaled[y == 1], scaled[y == 0][:10_000])), out)
+    with one_thread():
+        record("speed_step", list(steps(scaled[y == 1], scaled[y == 0][:10_000])), out)
     record("speed", list(ratios(X, y)), out)
 
 

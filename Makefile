@@ -32,6 +32,8 @@ docs: $(VENV)/.dev ## Render the site into _docs/ and the README, and check the 
 	  "or run: micromamba create -y -n quarto -c conda-forge quarto && micromamba run -n quarto make docs"; exit 1; }
 	$(BIN)/nbdev-readme
 	$(BIN)/nbdev-docs
+	@# Quarto loads these from outside for any table, in case it is a widget. None is.
+	find _docs -name '*.html' -exec perl -pi -e 's{<script[^>]*(requirejs\@|jquery\@|>define\(.jquery).*?</script>}{}g' {} +
 	$(BIN)/pytest --quiet tests/test_site.py
 
 lab: $(VENV)/.dev ## Open the notebooks in Jupyter

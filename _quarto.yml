@@ -10,9 +10,10 @@ format:
     highlight-style: a11y
     code-overflow: scroll
     grid:
-      body-width: 950px
+      body-width: 1000px
+      margin-width: 180px
 
-filters: [readme_links.lua]
+filters: [links.lua]
 
 website:
   search: true

@@ -33,7 +33,7 @@ docs: $(VENV)/.dev ## Render the site into _docs/ and the README, and check the 
 	$(BIN)/nbdev-readme
 	$(BIN)/nbdev-docs
 	@# Quarto loads these from outside for any table, in case it is a widget. None is.
-	find _docs -name '*.html' -exec perl -pi -e 's{<script[^>]*(requirejs\@|jquery\@|>define\(.jquery).*?</script>}{}g' {} +
+	find _docs -name '*.html' -exec perl -pi -e 's,<script[^>]*(requirejs\@|jquery\@|>define\(.jquery).*?</script>,,g' {} +
 	$(BIN)/pytest --quiet tests/test_site.py
 
 lab: $(VENV)/.dev ## Open the notebooks in Jupyter

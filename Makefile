@@ -3,6 +3,8 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 PIP = $(BIN)/pip install --quiet --constraint constraints.txt
 DATA_FLAG = $(if $(DATA),--data $(DATA))
+# Notebooks run side by side, so each keeps to one core.
+RUN_NOTEBOOKS = LOKY_MAX_CPU_COUNT=1 $(BIN)/nbdev-test
 export PATH := $(abspath $(BIN)):$(PATH)
 
 .PHONY: demo test lint export notebooks docs lab bench lift
@@ -11,7 +13,7 @@ demo: $(VENV)/.package ## Compare the methods on the embedded card data, and wri
 	$(BIN)/gan-fraud compare --splits 4 --methods class_weight ros smote adasyn gan wgan_gp augmented
 
 test: lint ## Lint, then run the package's notebooks and the tests
-	$(BIN)/nbdev-test --skip-folder-re '^(guides|studies|[_.].*)$$'
+	$(RUN_NOTEBOOKS) --skip-folder-re '^(guides|studies|[_.].*)$$'
 	$(BIN)/pytest --quiet --numprocesses 2 --dist worksteal
 
 lint: $(VENV)/.dev
@@ -24,7 +26,7 @@ export: $(VENV)/.dev ## Write gan_fraud/ from the notebooks
 	$(BIN)/nbdev-export
 
 notebooks: $(VENV)/.dev ## Run every notebook. SAVE=1 stores the outputs that the site shows
-	$(BIN)/nbdev-test --timing $(if $(SAVE),--save)
+	$(RUN_NOTEBOOKS) --timing $(if $(SAVE),--save)
 	$(if $(SAVE),$(BIN)/nbdev-clean)
 
 docs: $(VENV)/.dev ## Render the site into _docs/ and the README, and check the links

@@ -16,7 +16,7 @@ from sklearn.linear_model import LogisticRegression
 # %% auto #0
 __all__ = ['Propose', 'RULES', 'Calibration', 'DRS', 'MH']
 
-# %% ../nbs/22_rejection.ipynb #74f071a1
+# %% ../nbs/22_rejection.ipynb #5dca2b86
 @dataclass
 class Calibration:
     "Turns a critic's score into a log density ratio."
@@ -32,7 +32,9 @@ class Calibration:
         centre, spread = scores.mean(), scores.std() or 1.0
         weights = np.where(is_real, 1, len(real) / len(fake))
         model = LogisticRegression().fit((scores[:, None] - centre) / spread, is_real, sample_weight=weights)
-        slope = max(float(model.coef_[0, 0] / spread), 0.0)  # a critic that is worse than chance is ignored
+        # Its standard error is about 1 / sqrt(real rows). A slope within two of those of zero is luck, and is dropped.
+        measured, luck = float(model.coef_[0, 0]), 2 / len(real) ** 0.5
+        slope = float((measured - luck**2 / measured) / spread) if measured > luck else 0.0
         intercept = float(model.intercept_[0] - slope * centre)
         return cls(slope, intercept, np.sort(slope * real + intercept))
 

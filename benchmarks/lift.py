@@ -18,7 +18,7 @@ from sklearn.model_selection import ParameterSampler, StratifiedKFold, train_tes
 from benchmarks.common import RESULTS, find_sets, load_set, record, set_name
 from benchmarks.peers import PEERS
 from gan_fraud import AugmentedClassifier, GANOverSampler
-from gan_fraud.boosters import booster, fit_classifier
+from gan_fraud.boosters import balancing_weights, booster, fit_classifier
 from gan_fraud.features import Features
 from gan_fraud.lessons import Recipe
 from gan_fraud.methods import resample
@@ -31,8 +31,7 @@ SMALL |= {"colsample_bytree": 0.7, "subsample": 0.8, "subsample_freq": 1}
 ABLATIONS = {
     "no search": Recipe(),
     "no search, no GAN": Recipe("mixtures"),
-    "no search, no mixtures": Recipe("gans"),
-    "no search, no teacher": Recipe(labels="origin"),
+    "no search, no teacher": Recipe(labels="origin", weight=0.15),
 }
 SPACE = {
     "learning_rate": loguniform(0.02, 0.2),
@@ -59,8 +58,7 @@ def main_part(model: Any, X: pd.DataFrame, y: np.ndarray, seed: int) -> Scored:
     yield scored
     for name, recipe in ABLATIONS.items():
         yield name, recipe.fit(model, X, y, data.lessons[None], seed=seed).probability, {}
-    weights = np.where(y, (1 - y.mean()) / y.mean(), 1)
-    yield "class_weight", fit_classifier(model, X, y, weights, seed).probability, {}
+    yield "class_weight", fit_classifier(model, X, y, balancing_weights(y), seed).probability, {}
     samplers = {"ros": "ros", "smote": "smote", "adasyn": "adasyn"}
     for name, sampler in (
         samplers | {"classifier+drs": GANOverSampler("classifier", rejection="drs", verbose=False)}
@@ -122,7 +120,7 @@ def main(
     *,
     data: Path | None = None,
     splits: int = 10,
-    first_seed: int = 10,
+    first_seed: int = 20,
     jobs: int | None = None,
     out: Path = RESULTS,
 ) -> None:

@@ -20,7 +20,7 @@ from .checks import check_name
 from .features import Form, is_category, library
 
 # %% auto #0
-__all__ = ['CLASSES', 'STRONG', 'booster', 'takes_weights', 'Fitted', 'fit_classifier']
+__all__ = ['CLASSES', 'STRONG', 'booster', 'takes_weights', 'balancing_weights', 'Fitted', 'fit_classifier']
 
 # %% ../nbs/34_boosters.ipynb #49a28c92
 CLASSES = {"xgboost": "XGBClassifier", "lightgbm": "LGBMClassifier", "catboost": "CatBoostClassifier"}
@@ -38,10 +38,15 @@ def booster(name: str, params: dict[str, Any] | None = None) -> Any:
     module = importlib.import_module(check_name("classifier", name, CLASSES))
     return getattr(module, CLASSES[name])(**(STRONG[name] if params is None else params))
 
-# %% ../nbs/34_boosters.ipynb #82d8d051
+# %% ../nbs/34_boosters.ipynb #8f0c21df
 def takes_weights(estimator: Any) -> bool:
     "Whether `estimator.fit` accepts `sample_weight`."
     return bool(has_fit_parameter(estimator, "sample_weight"))
+
+
+def balancing_weights(y: np.ndarray) -> np.ndarray:
+    "A weight for each row, such that the frauds weigh as much as the rest."
+    return np.where(y, (1 - y.mean()) / y.mean(), 1)
 
 
 def _configured(estimator: Any, table: pd.DataFrame, seed: int, threads: int) -> Any:

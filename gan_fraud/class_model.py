@@ -41,7 +41,7 @@ def calibrate(synthesizer: Synthesizer, examples: Examples, held: np.ndarray) ->
     conditions = draw_conditions(synthesizer.variant, groups, examples.legitimate, rng)
     return Calibration.fit(synthesizer.score(held, conditions), synthesizer.score(*synthesizer.draw(4096, rng)))
 
-# %% ../nbs/24_class_model.ipynb #cbe904ff
+# %% ../nbs/24_class_model.ipynb #3e8a81b1
 @dataclass
 class ClassModel:
     "Makes rows of one class."
@@ -62,10 +62,10 @@ class ClassModel:
 
     def _accepted(self, n: int, rule: DRS | MH | None, rng: np.random.Generator) -> tuple[np.ndarray, float]:
         calibration = self.calibration
-        if rule is None or n == 0:
-            return self.synthesizer.draw(n, rng)[0], 1.0
-        if calibration is None:
+        if rule is not None and calibration is None:
             raise ValueError("Rejection needs held-out rows. Fit again with `rejection` set, or with holdout=0.2.")
+        if rule is None or calibration is None or calibration.slope == 0 or n == 0:  # no row is better than another
+            return self.synthesizer.draw(n, rng)[0], 1.0
 
         def propose(size: int) -> tuple[np.ndarray, np.ndarray]:
             rows, conditions = self.synthesizer.draw(size, rng)

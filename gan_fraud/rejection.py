@@ -38,7 +38,7 @@ class Calibration:
         intercept = float(model.intercept_[0] - slope * centre)
         return cls(slope, intercept, np.sort(slope * real + intercept))
 
-# %% ../nbs/22_rejection.ipynb #d2b70f46
+# %% ../nbs/22_rejection.ipynb #f647a140
 Propose = Callable[[int], tuple[np.ndarray, np.ndarray]]  # n -> n generated rows and their log ratios
 
 
@@ -63,8 +63,7 @@ class DRS:
 
     def draw(self, propose: Propose, n: int, starts: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, float]:
         "Exactly `n` accepted rows, and the acceptance rate."
-        largest, kept, batch = propose(10_000)[1].max(), [], 4096  # the burn-in
-        accepted = 0
+        largest, kept, accepted, batch = -np.inf, [], 0, 8192  # large enough for the first to serve as the burn-in
         while accepted < n:
             rows, logits = propose(batch)
             largest = max(largest, logits.max())
@@ -74,19 +73,21 @@ class DRS:
             accepted += len(kept[-1])
         return np.concatenate(kept)[:n], accepted / (batch * len(kept))
 
-# %% ../nbs/22_rejection.ipynb #26e5d491
+# %% ../nbs/22_rejection.ipynb #ade0462a
 @dataclass
 class MH:
     "Metropolis-Hastings sampling, with a chain for each row."
 
-    steps: int = 32  # proposals to each chain
+    steps: int = 32  # the most proposals to each chain
 
     def __post_init__(self) -> None:
         if not 1 <= self.steps <= 10_000:
             raise ValueError("MH needs from 1 to 10,000 steps.")
 
-    def _walk(self, propose: Propose, current: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-        "Each chain's last row, and its number of moves."
+    def _walk(
+        self, propose: Propose, current: np.ndarray, rng: np.random.Generator, enough: float = np.inf
+    ) -> tuple[np.ndarray, np.ndarray]:
+        "Each chain's last row, and the share of its proposals that it took. Stops when a share `enough` have moved."
         moves = np.zeros(len(current), int)
         for step in range(self.steps):
             offered, logits = propose(len(current))
@@ -95,14 +96,16 @@ class MH:
             move = -rng.exponential(size=len(current)) < logits - current  # the log of a uniform draw
             rows[move], current[move] = offered[move], logits[move]
             moves += move
-        return rows, moves
+            if (moves > 0).mean() >= enough:
+                break
+        return rows, moves / (step + 1)
 
     def draw(self, propose: Propose, n: int, starts: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, float]:
         "Exactly `n` rows, and the share of proposals accepted. `starts` are real rows' log ratios."
-        rows, moves = self._walk(propose, rng.choice(starts, n), rng)
-        if stuck := int((moves == 0).sum()):
-            rows[moves == 0] = self._walk(propose, np.full(stuck, -np.inf), rng)[0]
-        return rows, float(moves.mean() / self.steps)
+        rows, taken = self._walk(propose, rng.choice(starts, max(n, 1000)), rng, enough=0.99)
+        if stuck := int((taken == 0).sum()):
+            rows[taken == 0] = self._walk(propose, np.full(stuck, -np.inf), rng)[0]
+        return rows[:n], float(taken.mean())
 
 
 RULES: dict[str, type[DRS | MH]] = {"drs": DRS, "mh": MH}

@@ -43,7 +43,7 @@ from .synthesizer import Synthesizer, train_synthesizers
 from .training import Examples, Settings
 
 # %% auto #0
-__all__ = ['SamplerOptions', 'fit_together', 'GANOverSampler', 'load']
+__all__ = ['SamplerOptions', 'fit_together', 'class_rows', 'GANOverSampler', 'load']
 
 # %% ../nbs/25_sampler.ipynb #9fce49da
 def _at_least(low: int) -> Interval:
@@ -194,7 +194,20 @@ def fit_together(samplers: Sequence[GANOverSampler], tables: Sequence[tuple[Any,
     for (sampler, label, _, examples, held), synthesizer in zip(plans, synthesizers):
         sampler.models_[label] = ClassModel(synthesizer, calibrate(synthesizer, examples, held) if len(held) else None)
 
-# %% ../nbs/25_sampler.ipynb #3c214e77
+# %% ../nbs/25_sampler.ipynb #633e1e95
+def class_rows(
+    sampler: GANOverSampler, wanted: dict[Any, int], X: Any = None, labels: np.ndarray | None = None
+) -> Iterator[tuple[Any, pd.DataFrame]]:
+    "The rows that each class gets, in labelled chunks. `X` replaces the fitted rows to condition on."
+    first, conditioned = 0, X is not None and sampler._variant().conditions_on_legitimate
+    for i, (label, n) in enumerate(wanted.items()):
+        if n:
+            rng = np.random.default_rng([sampler.seed_, 1, i])
+            others = _safe_indexing(X, _some(labels != label, 10_000, rng)) if conditioned else None
+            yield from ((label, rows) for rows in sampler.chunks(n, rng, label, others, first))
+        first += n
+
+# %% ../nbs/25_sampler.ipynb #c1d82e72
 class GANOverSampler(SamplerOptions):
     "Oversample the rare classes of a table with a GAN."
 
@@ -224,23 +237,15 @@ class GANOverSampler(SamplerOptions):
     def resample(self, X: Any, y: Any) -> tuple[Any, Any]:
         "`fit_resample` without the fit: the count and the rejection rule may have changed since."
         check_is_fitted(self)
-        labels, first, sources = to_labels(y), 0, [np.zeros(0, int)]
+        labels = to_labels(y)
         _check_columns(to_frame(_first_row(X)), next(iter(self.models_.values())).synthesizer)
-        new: list[pd.DataFrame] = []
-        self.sampling_strategy_ = self.rows_to_add(count_classes(labels), self.n_features_in_)
-        for i, (label, n) in enumerate(self.sampling_strategy_.items()):
-            if n:
-                rng, own = np.random.default_rng([self.seed_, 1, i]), labels == label
-                others = (
-                    _safe_indexing(X, _some(~own, 10_000, rng)) if self._variant().conditions_on_legitimate else None
-                )
-                new += self.chunks(n, rng, label, others, first)
-                sources.append(np.full(n, own.argmax()))
-                first += n
-        self.synthetic_mask_ = np.arange(len(labels) + first) >= len(labels)
+        wanted = self.sampling_strategy_ = self.rows_to_add(count_classes(labels), self.n_features_in_)
+        new = [rows for _, rows in class_rows(self, wanted, X, labels)]
         rows = pd.concat(new or self.chunks(0, np.random.default_rng(0), legitimate=_first_row(X)))
-        self._labels = np.r_[labels, labels[np.concatenate(sources)]]
-        return append(X, Container.of(X).wrap(rows)), append(y, _safe_indexing(y, np.concatenate(sources)))
+        like = np.repeat([(labels == label).argmax() for label in wanted], list(wanted.values())).astype(int)
+        self._labels = np.r_[labels, labels[like]]
+        self.synthetic_mask_ = np.arange(len(self._labels)) >= len(labels)
+        return append(X, Container.of(X).wrap(rows)), append(y, _safe_indexing(y, like))
 
     def sample(
         self,

@@ -83,11 +83,11 @@ class Networks:
         parts = [self._logits(self.stack.values, rows.expand(4, -1, -1)) for rows in torch.tensor(X).split(4096)]
         return expit(torch.cat(parts, 1).numpy() + self.shift).mean(0)
 
-# %% ../nbs/40_teacher.ipynb #35de73b3
+# %% ../nbs/40_teacher.ipynb #767e0535
 class Teacher:
     "Networks, extra trees and three boosters, averaged."
 
-    weights = {"networks": 1.0, "extra trees": 1.5, "random splits": 1.0, "lightgbm": 0.75, "catboost": 0.75}
+    weights = {"networks": 1.25, "extra trees": 1.25, "random splits": 1.0, "lightgbm": 0.75, "catboost": 0.75}
 
     def __init__(self, table: pd.DataFrame, y: np.ndarray, rng: np.random.Generator, effort: float = 1.0) -> None:
         self.view, seed = View.fit(table), draw_seed(rng)
@@ -121,6 +121,7 @@ class Teacher:
         boosted = {name: model.probability(self._input(name, both)) for name, model in self.boosters.items()}
         return pd.DataFrame({"networks": smooth, "extra trees": self.forest.predict_proba(both)[:, 1], **boosted})
 
-    def probability(self, table: pd.DataFrame) -> np.ndarray:
-        "The teacher's probability of fraud."
-        return np.average(self.members(table)[list(self.weights)], axis=1, weights=list(self.weights.values()))
+    def log_odds(self, table: pd.DataFrame) -> np.ndarray:
+        "The teacher's log odds of fraud."
+        p = self.members(table)[list(self.weights)].to_numpy()
+        return np.average(np.log((p + 0.002) / (1.002 - p)), axis=1, weights=list(self.weights.values()))

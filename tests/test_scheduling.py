@@ -7,10 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import joblib
 import pytest
-from distributed import LocalCluster
+from distributed import Client, LocalCluster
 from pandas.testing import assert_frame_equal
+from sklearn.linear_model import LogisticRegression
 
-from gan_fraud import cells, compare
+from gan_fraud import AugmentedClassifier, cells, compare
+from gan_fraud.datasets import tilted
 from gan_fraud.runtime import job_budget
 
 
@@ -45,14 +47,30 @@ def test_a_worker_starts_no_workers_of_its_own():
     assert joblib.Parallel(2, backend="threading")(joblib.delayed(job_budget)(None) for _ in range(2)) == [1, 1]
 
 
-def test_a_cluster_matches_a_local_run_and_survives_a_killed_worker(numeric, quick, tmp_path):
+@pytest.fixture(scope="module")
+def cluster():
+    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0") as local:
+        yield local
+
+
+def test_the_search_on_a_cluster_matches_a_local_one(cluster):
+    def search(n_jobs):
+        model = AugmentedClassifier(LogisticRegression(), cv=2, n_jobs=n_jobs, random_state=0)
+        return model.fit(*tilted(800)).search_
+
+    with Client(cluster) as client, joblib.parallel_config("dask"):
+        remote = search(2)
+        assert sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values()) > 0
+    assert_frame_equal(remote, search(1))
+
+
+def test_a_cluster_matches_a_local_run_and_survives_a_killed_worker(cluster, numeric, quick, tmp_path):
     def run(**options):
         return compare(*numeric, ["smote", "ros", quick()], ["lightgbm", "xgboost"], n_splits=8, **options).scores
 
     local = run(n_jobs=1)
     assert_frame_equal(run(n_jobs=2), local)
-    cluster = LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0")
-    with cluster, ThreadPoolExecutor(1) as pool:
+    with ThreadPoolExecutor(1) as pool:
         running = pool.submit(run, scheduler=cluster.scheduler_address, cache_dir=tmp_path)
         while not list(tmp_path.glob("*.json")) and not running.done():
             time.sleep(0.01)

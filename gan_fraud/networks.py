@@ -22,8 +22,8 @@ from torch import Tensor
 # %% auto #0
 __all__ = ['has_bfloat16', 'product', 'forward', 'masked', 'Adam', 'MLP', 'evaluate']
 
-# %% ../nbs/10_networks.ipynb #4c95b095
-_ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
+# %% ../nbs/10_networks.ipynb #047bafbc
+_ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
 
 
 @cache
@@ -59,7 +59,7 @@ def masked(values: Tensor, output: Tensor, out: Tensor) -> Tensor:
     "`values` where a ReLU's `output` is positive and zero elsewhere, written to `out`."
     return torch.ops.aten.threshold_backward.grad_input(values, output, 0, grad_input=out)
 
-# %% ../nbs/10_networks.ipynb #8b4350e4
+# %% ../nbs/10_networks.ipynb #62b8a5bc
 class Adam:
     "Adam on one flat tensor."
 
@@ -125,7 +125,7 @@ class MLP:
         for output, delta, weight, bias in zip(outputs, deltas, self.weight_gradients, self.bias_gradients):
             if delta.shape[2] == 1:  # too thin to repay a matrix product's start-up
                 torch.sum(output * delta, 1, out=weight[..., 0])
-            elif self.dtype == torch.float32:
+            elif _ONEDNN and self.dtype == torch.float32:
                 weight.copy_(product(output.mT, delta))
             else:
                 torch.bmm(output.mT, delta, out=weight)

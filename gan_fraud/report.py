@@ -22,7 +22,7 @@ from .style import Picture, plot_history, plot_rows
 # %% auto #0
 __all__ = ['figures', 'write_csv', 'write_page', 'write_report']
 
-# %% ../nbs/55_report.ipynb #ed7ec340
+# %% ../nbs/55_report.ipynb #ae233c86
 _TEMPLATES = jinja2.Environment(loader=jinja2.PackageLoader("gan_fraud", "assets"), autoescape=True)
 
 
@@ -55,7 +55,7 @@ def write_page(path: Path, template: str, pictures: dict[str, Picture], **values
     images = {}
     for name, picture in pictures.items():
         with warnings.catch_warnings(action="ignore"), atomic(path.parent / "figures" / f"{name}.png") as scratch:
-            scratch.write_bytes(png := picture.png())  # a letter that the font lacks is no reason to warn
+            scratch.write_bytes(png := picture._repr_png_())  # a letter that the font lacks is no reason to warn
         images[name] = "data:image/png;base64," + base64.b64encode(png).decode()
     with atomic(path) as scratch:
         scratch.write_text(_TEMPLATES.get_template(template).render(images=images, **values), encoding="utf-8")

@@ -281,6 +281,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                      'gan_fraud.rejection.MH.__post_init__': ('rejection.html#mh.__post_init__', 'gan_fraud/rejection.py'),
                                      'gan_fraud.rejection.MH._walk': ('rejection.html#mh._walk', 'gan_fraud/rejection.py'),
                                      'gan_fraud.rejection.MH.draw': ('rejection.html#mh.draw', 'gan_fraud/rejection.py'),
+                                     'gan_fraud.rejection._ceiling': ('rejection.html#_ceiling', 'gan_fraud/rejection.py'),
                                      'gan_fraud.rejection._shift': ('rejection.html#_shift', 'gan_fraud/rejection.py')},
             'gan_fraud.report': { 'gan_fraud.report._plane': ('report.html#_plane', 'gan_fraud/report.py'),
                                   'gan_fraud.report.figures': ('report.html#figures', 'gan_fraud/report.py'),

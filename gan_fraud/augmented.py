@@ -78,7 +78,7 @@ def _folds(cv: Any, table: pd.DataFrame, y: np.ndarray, groups: Any, seed: int) 
         if np.bincount(y[train], minlength=2).min() >= MIN_ROWS and 0 < y[test].mean() < 1
     ]
 
-# %% ../nbs/43_augmented.ipynb #af4ce0ed
+# %% ../nbs/43_augmented.ipynb #70bce899
 class AugmentedOptions(ClassifierMixin, BaseEstimator):
     "The parameters of `AugmentedClassifier`, and their checks."
 
@@ -102,10 +102,10 @@ class AugmentedOptions(ClassifierMixin, BaseEstimator):
         target: float | None = None,  # the precision floor, the share of rows to alert on, or the cost of an alert
         cv: Any = 3,  # a number of folds, a splitter, or (train, validation) positions
         time_budget: float | None = None,  # seconds; a plain fit and one fold always run
-        column_kinds: Mapping[Any, str] | None = None,
+        column_kinds: Mapping[Any, str] | None = None,  # as for `GANOverSampler`
         n_jobs: int | None = None,  # every core by default
-        random_state: RandomState = None,
-        verbose: bool | None = None,
+        random_state: RandomState = None,  # of the folds, the lessons, and an estimator that has no seed
+        verbose: bool | None = None,  # a progress bar; by default only on long work
     ) -> None:
         self.estimator, self.objective, self.target, self.cv = estimator, objective, target, cv
         self.time_budget, self.column_kinds = time_budget, column_kinds

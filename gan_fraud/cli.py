@@ -21,7 +21,7 @@ from .checks import Notice
 # %% auto #0
 __all__ = ['app', 'Names', 'Reading', 'Running', 'compare', 'augment', 'reproduce', 'main']
 
-# %% ../nbs/62_cli.ipynb #74a0421b
+# %% ../nbs/62_cli.ipynb #2be97b35
 app = App(
     name="gan-fraud", help="GAN oversampling for fraud detection.", version=__version__, result_action="return_none"
 )
@@ -53,7 +53,7 @@ def _kinds(pairs: list[str] | None) -> dict[str, str]:
         raise ValueError("--kinds takes COLUMN=KIND, such as zip=category.")
     return {name: kind for name, _, kind in (pair.rpartition("=") for pair in pairs or [])}
 
-# %% ../nbs/62_cli.ipynb #a2668dd9
+# %% ../nbs/62_cli.ipynb #3234ac49
 @app.command
 def compare(
     file: Path | None = None,
@@ -117,7 +117,7 @@ def compare(
         result = comparison.compare(X, y, cache_dir=out / "cache", **options, **vars(running or Running()))
     print(f"{result}\n\nThe report is {result.save(out)}")
 
-# %% ../nbs/62_cli.ipynb #9bffea94
+# %% ../nbs/62_cli.ipynb #a54c3caf
 @app.command
 def augment(
     file: Path,

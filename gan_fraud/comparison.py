@@ -110,31 +110,31 @@ def _tasks(methods: dict[str, Any], classifiers: dict[str, Any], splits: list[tu
         tasks += [Task(family, classifiers, splits[i : i + size]) for i in range(0, len(splits), size)]
     return sorted(tasks, key=lambda task: ("augmented" not in task.methods, -len(task.splits) * len(task.methods)))
 
-# %% ../nbs/56_compare.ipynb #a57a9bf5
+# %% ../nbs/56_compare.ipynb #8d90978f
 def compare(
     X: Any,
     y: Any,  # the rarest class is the fraud, and every other is legitimate
     methods: Sequence[Any] | Mapping[str, Any] = DEFAULT_METHODS,  # names, or imbalanced-learn samplers
     classifiers: Sequence[Any] | Mapping[str, Any] = tuple(STRONG),  # names, or scikit-learn classifiers
     *,
-    n_splits: int = 5,
-    test_size: float = 0.3,
+    n_splits: int = 5,  # an interval needs at least two
+    test_size: float = 0.3,  # the share of the rows that each split tests on
     validation_size: float = 0.2,  # of the remaining rows, to tune thresholds on; 0 for no tuned metrics
     time: Any = None,  # a column or its values: test on the latest rows
     gap: Any = None,  # left out before each test window: a duration such as "7D", or a number
     groups: Any = None,  # a column or its values: keep each card or customer on one side
     cv: Iterable[tuple[np.ndarray, np.ndarray]] | None = None,  # your own (train, test) positions, used as they are
     amount: Any = None,  # a column or its values: the loss from a missed fraud, for the cost metric
-    alert_cost: float = 1.0,
+    alert_cost: float = 1.0,  # in the units of `amount`
     fpr: float = 0.001,  # for recall_at_fpr
     k: int | None = None,  # for precision_at_k; the number of test frauds by default
-    column_kinds: Mapping[Any, str] | None = None,
+    column_kinds: Mapping[Any, str] | None = None,  # as for `GANOverSampler`
     preprocess: Any = None,  # a transformer, fitted on each split's training rows
-    random_state: RandomState = 0,
+    random_state: RandomState = 0,  # of the splits and the models
     n_jobs: int | None = None,  # every core by default
     scheduler: str | None = None,  # a Dask scheduler's address
     cache_dir: str | Path | None = None,  # keep finished work here, and resume from it
-    verbose: bool | None = None,
+    verbose: bool | None = None,  # a progress bar; by default only on long work
 ) -> Comparison:
     "Score each method with each classifier, on the same splits."
     methods, classifiers = resolve_methods(methods), resolve_classifiers(classifiers)

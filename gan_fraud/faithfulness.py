@@ -22,7 +22,7 @@ from .features import Dense, Features
 # %% auto #0
 __all__ = ['column_errors', 'fidelity']
 
-# %% ../nbs/35_faithfulness.ipynb #2b0f6c97
+# %% ../nbs/35_faithfulness.ipynb #a2bf44fc
 def column_errors(real: pd.DataFrame, generated: pd.DataFrame) -> pd.Series:
     "How far each column's distribution is from the real one, from 0 to 1. Both hold numbers and categories."
     errors = []
@@ -52,7 +52,7 @@ def fidelity(
     column_kinds: Mapping[Any, str] | None = None,
     random_state: int = 0,
 ) -> pd.Series:
-    "The measures above. Each column's own error is in `.attrs['columns']`."
+    "How real the rows look, and whether they are copies. Each column's own error is in `.attrs['columns']`."
     frames = [to_frame(rows) for rows in (train, held_out, generated)]
     if any(frame.columns.tolist() != frames[0].columns.tolist() for frame in frames):
         raise ValueError("The three tables must have the same columns, in the same order.")

@@ -38,7 +38,7 @@ class Calibration:
         intercept = float(model.intercept_[0] - slope * centre)
         return cls(slope, intercept, np.sort(slope * real + intercept))
 
-# %% ../nbs/22_rejection.ipynb #f647a140
+# %% ../nbs/22_rejection.ipynb #d5cb0285
 Propose = Callable[[int], tuple[np.ndarray, np.ndarray]]  # n -> n generated rows and their log ratios
 
 
@@ -50,24 +50,33 @@ def _shift(F: np.ndarray, percentile: float | None, floor: float) -> float:
     return float(brentq(lambda lower: expit(F - lower).mean() - floor, F.min() - 40, gamma))
 
 
+def _ceiling(logits: np.ndarray, tolerance: float) -> float:
+    "The lowest of these log ratios at which capping them all loses at most a share `tolerance` of their total."
+    ordered = np.sort(logits)[::-1]
+    ratios = np.exp(ordered - ordered[0])
+    lost = np.cumsum(ratios) - ratios * np.arange(1, len(ratios) + 1)
+    return float(ordered[lost <= tolerance * ratios.sum()][-1])
+
+
 @dataclass
 class DRS:
     "Discriminator rejection sampling."
 
-    percentile: float | None = None  # gamma as a percentile of F; None is exact rejection sampling
+    percentile: float | None = None  # gamma as a percentile of F; None is a gamma of 0
     floor: float = 0.05  # the lowest acceptance rate allowed
+    tolerance: float = 0.01  # the share of the ratios that l_M may cut off; 0 makes it the largest
 
     def __post_init__(self) -> None:
-        if not (0.001 <= self.floor < 1 and 0 <= (self.percentile or 0) <= 100):
-            raise ValueError("DRS needs a floor from 0.001 to under 1, and a percentile from 0 to 100.")
+        if not (0.001 <= self.floor < 1 and 0 <= (self.percentile or 0) <= 100 and 0 <= self.tolerance < 1):
+            raise ValueError("DRS needs 0.001 <= floor < 1, 0 <= percentile <= 100 and 0 <= tolerance < 1.")
 
     def draw(self, propose: Propose, n: int, starts: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, float]:
         "Exactly `n` accepted rows, and the acceptance rate."
         largest, kept, accepted, batch = -np.inf, [], 0, 8192  # large enough for the first to serve as the burn-in
         while accepted < n:
             rows, logits = propose(batch)
-            largest = max(largest, logits.max())
-            gap = logits.astype(np.float64) - largest  # float32 would overflow
+            largest = max(largest, _ceiling(logits, self.tolerance))
+            gap = np.minimum(logits.astype(np.float64) - largest, 0)  # float32 would overflow
             F = gap - np.log(-np.expm1(gap - 1e-8))
             kept.append(rows[rng.random(batch) < expit(F - _shift(F, self.percentile, self.floor))])
             accepted += len(kept[-1])

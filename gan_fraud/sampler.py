@@ -45,7 +45,7 @@ from .training import Examples, Settings
 # %% auto #0
 __all__ = ['SamplerOptions', 'fit_together', 'class_rows', 'GANOverSampler', 'load']
 
-# %% ../nbs/25_sampler.ipynb #9fce49da
+# %% ../nbs/25_sampler.ipynb #f77a0bb7
 def _at_least(low: int) -> Interval:
     return Interval(Integral, low, None, closed="left")
 
@@ -83,14 +83,14 @@ class SamplerOptions(BaseOverSampler):
         column_kinds: Mapping[Any, str] | None = None,  # "number", "datetime", "category" or "identifier", by name
         n_steps: int | None = None,  # generator steps; by default from 300 to 5,000, with the number of rows
         n_critic: int = Settings.n_critic,  # critic updates in each step
-        batch_size: int = Settings.batch_size,
-        learning_rate: float = Settings.learning_rate,
+        batch_size: int = Settings.batch_size,  # real rows in each update, with as many generated ones
+        learning_rate: float = Settings.learning_rate,  # Adam's, for both networks
         generator_layers: Sequence[int] = Settings.generator_layers,  # hidden widths
-        critic_layers: Sequence[int] = Settings.critic_layers,
+        critic_layers: Sequence[int] = Settings.critic_layers,  # likewise
         recipe: str = "tuned",  # or "textbook": standard noise, a constant learning rate, and values as they are
         precision: str = "auto",  # "float32" or "bfloat16"; "auto" is bfloat16 on a CPU that has it
         device: str = "auto",  # "cpu" or "cuda"; "auto" is CUDA for long fits
-        random_state: RandomState = None,
+        random_state: RandomState = None,  # the same seed gives the same rows
         verbose: bool | None = None,  # a progress bar; by default only on long work
     ) -> None:
         self.variant, self.variant_params = variant, variant_params

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from scipy.stats import kstest, norm
 
 from gan_fraud import GANOverSampler
 from gan_fraud.datasets import two_modes
@@ -69,7 +70,7 @@ def test_rejection_is_bounded_when_almost_nothing_is_accepted(rng):
         return rows, 500 * rows[:, 0]
 
     calls = []
-    rows, rate = DRS().draw(propose, 1000, np.zeros(1), rng)
+    rows, rate = DRS(tolerance=0).draw(propose, 1000, np.zeros(1), rng)
     assert len(rows) == 1000 and rate == pytest.approx(0.05, abs=0.01) and sum(calls) < 40_000
     rows, rate = MH().draw(propose, 1000, np.array([1e9]), rng)  # no chain can leave its real row
     assert len(rows) == 1000 and rate == 0 and rows.mean() > 1.5
@@ -87,3 +88,21 @@ def test_the_cuda_graph_matches_the_cpu(variant):
     cpu, gpu = (trained(make_variant(variant), n_steps=12, device=device)[0] for device in ("cpu", "cuda"))
     for name, losses in cpu.history.items():
         np.testing.assert_allclose(gpu.history[name], losses, atol=1e-2)
+
+
+def test_rejection_spends_few_proposals_and_keeps_the_target(rng):
+    proposed = []
+
+    def propose(n):
+        proposed.append(n)
+        x = rng.normal(size=n)
+        return x[:, None], 0.8 * x - 0.32  # the target is N(0.8, 1)
+
+    def cost(rule, n=50_000):
+        proposed.clear()
+        rows, _ = rule.draw(propose, n, 0.8 * rng.normal(0.8, 1, 5000) - 0.32, rng)
+        assert len(rows) == n and kstest(rows[:, 0], norm(0.8, 1).cdf).statistic < 0.02
+        return sum(proposed) / n
+
+    assert cost(DRS()) < cost(DRS(tolerance=0)) / 2
+    assert cost(MH()) < MH().steps / 2

@@ -21,7 +21,7 @@ from .sampler import GANOverSampler
 # %% auto #0
 __all__ = ['PAPERS', 'PANDEY_STEPS', 'paper_sampler', 'paper_preprocessing', 'paper_classifiers', 'paper_pipeline']
 
-# %% ../nbs/60_papers.ipynb #413dd892
+# %% ../nbs/60_papers.ipynb #78cf378e
 PAPERS = ("elkafhali2022", "pandey2020")
 PANDEY_STEPS = {
     "wgan_gp": 10_000,
@@ -43,9 +43,8 @@ def paper_sampler(paper: str, variant: str = "wgan_gp", **changes: Any) -> GANOv
         settings |= {"variant": variant, "n_steps": PANDEY_STEPS[check_name("variant", variant, PANDEY_STEPS)]}
         settings |= {"n_critic": 5, "generator_layers": (128, 256, 512), "critic_layers": (512, 256, 128)}
         settings |= {"variant_params": {"one_sided": False}}
-        settings |= (
-            {"rejection_params": {"percentile": 80, "tolerance": 0}} if changes.get("rejection") == "drs" else {}
-        )
+        if changes.get("rejection") == "drs":
+            settings["rejection_params"] = {"percentile": 80, "tolerance": 0}
     return GANOverSampler(**settings | changes)
 
 

@@ -13,7 +13,7 @@ from .style import BLUE, GREY, PALETTE, VERMILION, Picture, panels, plain
 # %% auto #0
 __all__ = ['plot_differences', 'plot_curves', 'plot_bars', 'plot_sweep']
 
-# %% ../nbs/54_plots.ipynb #bf20f21f
+# %% ../nbs/54_plots.ipynb #965894ac
 def plot_differences(summary: pd.DataFrame, label: str = "change in average precision") -> Picture:
     "A panel for each classifier in a summary: each method's difference from no augmentation, with its interval."
     summary = summary[summary.verdict != "baseline"] if (summary.verdict != "baseline").any() else summary
@@ -52,7 +52,7 @@ def plot_bars(table: pd.DataFrame) -> Picture:
     for ax, (metric, values) in zip(axes, table.items()):
         bars = ax.barh([plain(name) for name in table.index], values, color=BLUE)
         ax.bar_label(bars, fmt="%.4f", label_type="center", color="white", fontsize=8)
-        ax.set(xlabel=plain(metric), xlim=(0, 1), ylim=(len(table) - 0.5, -0.5))
+        ax.set(xlabel=plain(metric), xlim=(0, 1), xticks=[0, 0.5, 1], ylim=(len(table) - 0.5, -0.5))
     return figure
 
 

@@ -70,7 +70,7 @@ def test_rejection_is_bounded_when_almost_nothing_is_accepted(rng):
         return rows, 500 * rows[:, 0]
 
     calls = []
-    rows, rate = DRS(tolerance=0).draw(propose, 1000, np.zeros(1), rng)
+    rows, rate = DRS().draw(propose, 1000, np.zeros(1), rng)
     assert len(rows) == 1000 and rate == pytest.approx(0.05, abs=0.01) and sum(calls) < 40_000
     rows, rate = MH().draw(propose, 1000, np.array([1e9]), rng)  # no chain can leave its real row
     assert len(rows) == 1000 and rate == 0 and rows.mean() > 1.5

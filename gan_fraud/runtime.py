@@ -19,7 +19,7 @@ from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
 # %% auto #0
-__all__ = ['RandomState', 'job_budget', 'one_thread', 'as_seed', 'draw_seed', 'progress', 'atomic']
+__all__ = ['RandomState', 'job_budget', 'one_thread', 'workers', 'as_seed', 'draw_seed', 'progress', 'atomic']
 
 # %% ../nbs/01_runtime.ipynb #549f4723
 def job_budget(n_jobs: int | None) -> int:
@@ -52,6 +52,23 @@ def one_thread() -> Iterator[None]:
     finally:
         if torch:
             torch.set_num_threads(before)
+
+# %% ../nbs/01_runtime.ipynb #9524867c
+@contextmanager
+def workers(shared: Any, n_jobs: int | None, scheduler: str | None, **options: Any) -> Iterator[joblib.Parallel]:
+    "A pool for tasks that take `shared` as an argument. `options` are those of `joblib.Parallel`."
+    if scheduler is None:
+        yield joblib.Parallel(job_budget(n_jobs), batch_size=1, **options)
+        return
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise ImportError("A scheduler needs Dask. Install gan-fraud with its `dask` extra.") from error
+    with (
+        Client(scheduler, set_as_default=False) as client,
+        joblib.parallel_config("dask", client=client, scatter=[shared]),
+    ):
+        yield joblib.Parallel(-1, batch_size=1, pre_dispatch="all", **options)
 
 # %% ../nbs/01_runtime.ipynb #c583f8b5
 RandomState = int | np.random.RandomState | np.random.Generator | None

@@ -46,7 +46,7 @@ def judge(recipe: Recipe, precisions: np.ndarray, baseline: np.ndarray) -> dict[
     expected = (spread * lift + variance * prior) / (spread + variance or 1)
     return {"average_precision": precisions.mean(), "lift": lift, "error": variance**0.5, "expected": expected}
 
-# %% ../nbs/42_search.ipynb #ac9e8c2a
+# %% ../nbs/42_search.ipynb #1743e19b
 @dataclass
 class Curriculum:
     "A table's folds and their lessons. Fold `None` is the whole table."
@@ -57,27 +57,39 @@ class Curriculum:
     seed: int
     lessons: dict[int | None, Lesson] = field(default_factory=dict)
 
-    def rows(self, fold: int | None) -> tuple[pd.DataFrame, np.ndarray]:
-        "A fold's training rows."
-        train = slice(None) if fold is None else self.folds[fold][0]
-        return self.table.iloc[train], self.y[train]
-
     def prepare(self, folds: Iterable[int | None], parallel: joblib.Parallel) -> None:
         "Make the lessons that these folds still lack."
         missing = [fold for fold in folds if fold not in self.lessons]
-        jobs = (
-            joblib.delayed(make_lesson)(*self.rows(fold), self.seed, 1.0 if fold is None else 0.5) for fold in missing
-        )
+        parts = [(slice(None), 1.0) if fold is None else (self.folds[fold][0], 0.5) for fold in missing]
+        jobs = (joblib.delayed(_lesson)(self.table, self.y, train, self.seed, effort) for train, effort in parts)
         self.lessons.update(zip(missing, parallel(jobs)))
+
+    def validate(self, recipes: list[Recipe], estimator: Any, fold: int, parallel: joblib.Parallel) -> list[np.ndarray]:
+        "Each recipe's log odds for a fold's validation rows."
+        given = estimator, self.table, self.y, *self.folds[fold], self.lessons.get(fold), self.seed
+        return list(parallel(joblib.delayed(_validate)(recipe, *given) for recipe in recipes))
+
+
+# A task takes the whole table and some positions, so that the table reaches each worker only once.
+def _lesson(table: pd.DataFrame, y: np.ndarray, train: np.ndarray | slice, seed: int, effort: float) -> Lesson:
+    return make_lesson(table.iloc[train], y[train], seed, effort)
 
 
 @one_thread()
-def _validate(recipe: Recipe, estimator: Any, data: Curriculum, fold: int) -> np.ndarray:
-    "The log odds of a fold's validation rows."
-    model = replace(recipe, refit=False).fit(estimator, *data.rows(fold), data.lessons.get(fold), seed=data.seed)
-    return model.log_odds(data.table.iloc[data.folds[fold][1]])
+def _validate(
+    recipe: Recipe,
+    estimator: Any,
+    table: pd.DataFrame,
+    y: np.ndarray,
+    train: np.ndarray,
+    test: np.ndarray,
+    lesson: Lesson | None,
+    seed: int,
+) -> np.ndarray:
+    model = replace(recipe, refit=False).fit(estimator, table.iloc[train], y[train], lesson, seed=seed)
+    return model.log_odds(table.iloc[test])
 
-# %% ../nbs/42_search.ipynb #e81a3902
+# %% ../nbs/42_search.ipynb #5dc67fd8
 @dataclass
 class Outcome:
     "What a search found."
@@ -97,7 +109,7 @@ def search(
 ) -> Outcome:
     "Choose among `candidates` on `data`'s folds."
     began = time.monotonic()
-    scores: dict[str, list[np.ndarray]] = {"nothing": [_validate(candidates["nothing"], estimator, data, 0)]}
+    scores = {"nothing": data.validate([candidates["nothing"]], estimator, 0, joblib.Parallel(1))}
     cost = 6 + 6 * (time.monotonic() - began)  # a guess at the first round, from the plain fit
     alive, verdicts = list(candidates), dict[str, dict[str, float]]()
 
@@ -113,8 +125,7 @@ def search(
             if any(candidates[name].needs_lesson for name in alive):  # two at once, so that two cores stay busy
                 data.prepare([None, 0] if fold == 0 else range(fold, min(fold + 2, len(data.folds))), parallel)
             names = [name for name in alive if len(scores.setdefault(name, [])) == fold]
-            jobs = (joblib.delayed(_validate)(candidates[name], estimator, data, fold) for name in names)
-            for name, log_odds in zip(names, parallel(jobs)):
+            for name, log_odds in zip(names, data.validate([candidates[n] for n in names], estimator, fold, parallel)):
                 scores[name].append(log_odds)
             verdicts |= {name: judge(candidates[name], precisions(name), precisions("nothing")) for name in alive}
             rivals = sorted(alive[1:], key=lambda name: -verdicts[name]["expected"])

@@ -24,14 +24,14 @@ __all__ = ['BLUE', 'VERMILION', 'GREEN', 'GREY', 'PALETTE', 'Picture', 'panels',
 BLUE, VERMILION, GREEN, GREY = "#0072B2", "#D55E00", "#009E73", "#999999"
 PALETTE = ["#000000", BLUE, VERMILION, GREEN, "#CC79A7", "#E69F00", "#56B4E9", GREY]
 
-# %% ../nbs/02_style.ipynb #a0789194
+# %% ../nbs/02_style.ipynb #d921b98f
 class Picture(Figure):
     "A figure that displays in a notebook without `pyplot`."
 
     def _repr_png_(self) -> bytes:
         full, small = io.BytesIO(), io.BytesIO()
         self.savefig(full, format="png", dpi=120)
-        Image.open(full).convert("RGB").quantize(dither=Image.Dither.NONE).save(small, "png")  # a third of the size
+        Image.open(full).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE).save(small, "png")  # far smaller
         return small.getvalue()
 
 

@@ -54,14 +54,12 @@ def cluster():
 
 
 def test_the_search_on_a_cluster_matches_a_local_one(cluster):
-    def search(n_jobs):
-        model = AugmentedClassifier(LogisticRegression(), cv=2, n_jobs=n_jobs, random_state=0)
-        return model.fit(*tilted(800)).search_
+    def search(**where):
+        return AugmentedClassifier(LogisticRegression(), cv=2, random_state=0, **where).fit(*tilted(800)).search_
 
-    with Client(cluster) as client, joblib.parallel_config("dask"):
-        remote = search(2)
+    assert_frame_equal(search(scheduler=cluster.scheduler_address), search(n_jobs=1))
+    with Client(cluster) as client:
         assert sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values()) > 0
-    assert_frame_equal(remote, search(1))
 
 
 def test_a_cluster_matches_a_local_run_and_survives_a_killed_worker(cluster, numeric, quick, tmp_path):

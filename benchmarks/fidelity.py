@@ -21,9 +21,8 @@ OURS: dict[str, dict[str, Any]] = {
     "float32": {"precision": "float32"},
     "no training steps": {"n_steps": 0},
     "textbook recipe": {"recipe": "textbook"},
-    "with drs": {"rejection": "drs"},
 }
-CARDS_ONLY = ("textbook recipe", "with drs", "SMOTE", "ForestDiffusion", "ctdGAN")
+CARDS_ONLY = ("textbook recipe", "SMOTE", "ForestDiffusion", "ctdGAN")
 PATIENCE = 90  # seconds that ForestDiffusion and ctdGAN get to fit
 
 

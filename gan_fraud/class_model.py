@@ -20,7 +20,7 @@ from .training import Examples, draw_conditions
 # %% auto #0
 __all__ = ['hold_out', 'calibrate', 'ClassModel']
 
-# %% ../nbs/24_class_model.ipynb #09b7a94c
+# %% ../nbs/24_class_model.ipynb #f9cfec7b
 def hold_out(rows: np.ndarray, share: float, rng: np.random.Generator) -> np.ndarray:
     "A mask of about `share` of the distinct encoded rows, with their copies."
     copies = np.unique(rows, axis=0, return_inverse=True)[1].ravel()
@@ -39,7 +39,8 @@ def calibrate(synthesizer: Synthesizer, examples: Examples, held: np.ndarray) ->
         else np.zeros(len(held), int)
     )
     conditions = draw_conditions(synthesizer.variant, groups, examples.legitimate, rng)
-    return Calibration.fit(synthesizer.score(held, conditions), synthesizer.score(*synthesizer.draw(4096, rng)))
+    real, fake = synthesizer.score(held, conditions), synthesizer.score(*synthesizer.draw(4096, rng))
+    return Calibration.fit(real, fake, shrink=synthesizer.gan.generator.residual)  # which marks the tuned recipe
 
 # %% ../nbs/24_class_model.ipynb #3e8a81b1
 @dataclass

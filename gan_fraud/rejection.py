@@ -16,7 +16,7 @@ from sklearn.linear_model import LogisticRegression
 # %% auto #0
 __all__ = ['Propose', 'RULES', 'Calibration', 'DRS', 'MH']
 
-# %% ../nbs/22_rejection.ipynb #5dca2b86
+# %% ../nbs/22_rejection.ipynb #0b7a53a2
 @dataclass
 class Calibration:
     "Turns a critic's score into a log density ratio."
@@ -26,14 +26,14 @@ class Calibration:
     real_logits: np.ndarray  # of the held-out rows, where Metropolis-Hastings chains start
 
     @classmethod
-    def fit(cls, real: np.ndarray, fake: np.ndarray) -> Calibration:
+    def fit(cls, real: np.ndarray, fake: np.ndarray, shrink: bool = True) -> Calibration:
         "Calibrate on the scores of held-out real rows and of generated ones."
         scores, is_real = np.r_[real, fake], np.arange(len(real) + len(fake)) < len(real)
         centre, spread = scores.mean(), scores.std() or 1.0
         weights = np.where(is_real, 1, len(real) / len(fake))
         model = LogisticRegression().fit((scores[:, None] - centre) / spread, is_real, sample_weight=weights)
         # Its standard error is about 1 / sqrt(real rows). A slope within two of those of zero is luck, and is dropped.
-        measured, luck = float(model.coef_[0, 0]), 2 / len(real) ** 0.5
+        measured, luck = float(model.coef_[0, 0]), shrink * 2 / len(real) ** 0.5
         slope = float((measured - luck**2 / measured) / spread) if measured > luck else 0.0
         intercept = float(model.intercept_[0] - slope * centre)
         return cls(slope, intercept, np.sort(slope * real + intercept))

@@ -13,7 +13,6 @@ from benchmarks.peers import PEERS
 from gan_fraud import GANOverSampler, fidelity
 from gan_fraud.features import Features
 from gan_fraud.methods import resample
-from gan_fraud.runtime import one_thread
 from gan_fraud.scheduling import run_tasks
 
 OURS: dict[str, dict[str, Any]] = {
@@ -30,7 +29,6 @@ def _out_of_time(*_: Any) -> None:
     raise TimeoutError
 
 
-@one_thread()
 def run(_: None, task: tuple[Path | None, int, str]) -> dict[str, Any]:
     warnings.simplefilter("ignore")
     path, seed, name = task

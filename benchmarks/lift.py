@@ -22,7 +22,6 @@ from gan_fraud.boosters import balancing_weights, booster, fit_classifier
 from gan_fraud.features import Features
 from gan_fraud.lessons import Recipe
 from gan_fraud.methods import resample
-from gan_fraud.runtime import one_thread
 from gan_fraud.scheduling import run_tasks
 
 CARDS = {"reg_lambda": 5, "min_child_weight": 1}
@@ -90,7 +89,6 @@ def tuned_part(model: Any, X: pd.DataFrame, y: np.ndarray, seed: int, budget: fl
     yield "tuned booster", fit_classifier(best, X, y, seed=seed).probability, {"trials": len(tried)}
 
 
-@one_thread()
 def run(part: str, task: tuple[Path | None, int, float]) -> list[dict[str, Any]]:
     warnings.simplefilter("ignore")
     path, seed, budget = task

@@ -99,7 +99,7 @@ def make_lesson(table: pd.DataFrame, y: np.ndarray, seed: int, effort: float = 1
     rows = pd.concat(parts, ignore_index=True).iloc[order]
     return Lesson(real, real_log_odds, rows, order // n, teacher.log_odds(rows))
 
-# %% ../nbs/41_lessons.ipynb #35c474b8
+# %% ../nbs/41_lessons.ipynb #e7f05697
 _SOURCES = {"nothing": [], "class weights": [], "frauds": [0], "mixtures": [2, 3], "both": [0, 1, 2, 3]}
 _FILTERS = {"all": (-np.inf, np.inf), "uncertain": (-3, 3), "likely": (0, np.inf)}  # on the teacher's log odds
 
@@ -154,7 +154,8 @@ class Recipe:
             return fit_classifier(estimator, rows, np.r_[y, 1 - lesson.source[chosen] % 2], weights, **options)
         q = expit(np.r_[lesson.real_log_odds, lesson.log_odds[chosen]] / self.temperature)
         q[: len(y)] += (1 - self.smoothing) * (y - q[: len(y)])
-        if self.refit:
-            reached = np.vander(_fit_soft(estimator, rows, q, weights, **options).probability(rows), 2)
-            q = (2 * q - reached @ np.linalg.lstsq(reached, q, rcond=None)[0]).clip(0, 1)
-        return _fit_soft(estimator, rows, q, weights, **options)
+        fitted = _fit_soft(estimator, rows, q, weights, **options)
+        if self.refit and abs(np.average((p := fitted.probability(rows)) - q, weights=weights)) < 0.03:
+            reached = np.vander(p, 2) @ np.linalg.lstsq(np.vander(p, 2), q, rcond=None)[0]
+            return _fit_soft(estimator, rows, (2 * q - reached).clip(0, 1), weights, **options)
+        return fitted

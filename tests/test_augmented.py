@@ -18,7 +18,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from gan_fraud import AugmentedClassifier, search
 from gan_fraud.boosters import booster
 from gan_fraud.datasets import tilted
-from gan_fraud.lessons import make_lesson
+from gan_fraud.lessons import Recipe, make_lesson
 
 pytestmark = pytest.mark.filterwarnings("ignore::gan_fraud.checks.Notice")
 SERIAL = {"n_jobs": 1, "random_state": 0}
@@ -62,6 +62,19 @@ def test_it_deploys_as_a_booster_and_plain_numbers(fitted, tmp_path):
     (tmp_path / "model").write_bytes(pickle.dumps((fitted.estimator_, fitted.inputs_, X)))
     script = "import pickle, sys; m, i, X = pickle.load(open('model', 'rb')); m.predict(i.transform(X)); "
     subprocess.run([sys.executable, "-c", script + "assert 'torch' not in sys.modules"], cwd=tmp_path, check=True)
+
+
+def test_a_refit_helps_a_small_booster_and_spares_a_reweighted_one():
+    (X, y), (X_test, y_test) = tilted(3000), tilted(20_000, seed=1)
+    lesson = make_lesson(X, y.to_numpy(), 0, 0.3)
+
+    def gain(**params):
+        model = booster("lightgbm").set_params(**params)
+        once, twice = (Recipe(refit=refit).fit(model, X, y.to_numpy(), lesson) for refit in (False, True))
+        return np.subtract(*(average_precision_score(y_test, fit.probability(X_test)) for fit in (twice, once)))
+
+    assert gain(n_estimators=10) > 0.02
+    assert gain(scale_pos_weight=30) >= 0
 
 
 def test_it_adds_nothing_when_the_teacher_is_worse(lessons, rng):

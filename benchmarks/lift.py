@@ -118,7 +118,7 @@ def main(
     *,
     data: Path | None = None,
     splits: int = 10,
-    first_seed: int = 20,
+    first_seed: int = 30,
     jobs: int | None = None,
     out: Path = RESULTS,
 ) -> None:

@@ -176,7 +176,7 @@ class AugmentedClassifier(AugmentedOptions):
             self.search_, self.calibration_, self.threshold_ = pd.DataFrame(verdict, ["nothing"]), (1.0, 0.0), 0.5
 
         self.recipe_, threads = CANDIDATES[self.search_.index[0]], 1 if sys.platform == "darwin" else jobs
-        fitted = self.recipe_.fit(estimator, table, y, data.lessons.get(None), seed=seed, threads=threads)
+        fitted = self.recipe_.fit(estimator, table, y, data.final(), seed=seed, threads=threads)
         self.estimator_, self.inputs_ = fitted.estimator, Inputs(features, fitted.form)
         if library(estimator) != "catboost" and "n_jobs" in estimator.get_params() and sys.platform != "darwin":
             self.estimator_.set_params(n_jobs=self.n_jobs or estimator.n_jobs)

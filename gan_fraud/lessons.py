@@ -5,12 +5,13 @@
 # %% ../nbs/41_lessons.ipynb #5d30ae85
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
+from sklearn.isotonic import IsotonicRegression
 from sklearn.neighbors import NearestNeighbors
 
 from .boosters import Fitted, balancing_weights, booster, fit_classifier
@@ -19,7 +20,7 @@ from .encoding import Encoder
 from .features import is_category
 from .runtime import draw_seed, one_thread
 from .synthesizer import train_synthesizers
-from .teacher import Teacher
+from .teacher import USUAL_WEIGHTS, Teacher
 from .training import Examples, Settings
 from .variants.wgan_gp import WGANGP
 
@@ -73,21 +74,30 @@ class Lesson:
     "Synthetic rows in random order, with what the teacher says of them."
 
     real: np.ndarray  # the positions of the real rows to train on beside them
-    real_log_odds: np.ndarray
+    real_opinions: np.ndarray
     rows: pd.DataFrame
     source: np.ndarray  # 0: the fraud GAN; 1: the other GAN; 2 and 3: mixtures that start at a fraud, or not
-    log_odds: np.ndarray
+    opinions: np.ndarray
+    unseen_opinions: np.ndarray | None  # of real rows that the teacher did not train on
+    weights: np.ndarray = field(default_factory=USUAL_WEIGHTS.copy)
+
+    @property
+    def log_odds(self) -> np.ndarray:
+        "The teacher's verdict on each synthetic row."
+        return self.opinions @ self.weights
 
 
 @one_thread()
-def make_lesson(table: pd.DataFrame, y: np.ndarray, seed: int, effort: float = 1.0) -> Lesson:
+def make_lesson(
+    table: pd.DataFrame, y: np.ndarray, seed: int, effort: float = 1.0, unseen: pd.DataFrame | None = None
+) -> Lesson:
     "Train a teacher and two GANs on a table of numbers and categories, and label their rows."
     rng = np.random.default_rng(seed)
     real = thin(table, y, rng)
     table, y = table.iloc[real], y[real]
     teacher, frauds, others = Teacher(table, y, rng, effort), np.flatnonzero(y == 1), np.flatnonzero(y == 0)
-    real_log_odds = teacher.log_odds(table)
-    hardness = np.maximum(expit(real_log_odds[others]) - 0.002, 0) ** 0.5 + 1e-3
+    real_opinions = teacher.opinions(table)
+    hardness = np.maximum(expit(real_opinions[others] @ USUAL_WEIGHTS) - 0.002, 0) ** 0.5 + 1e-3
     hardness /= hardness.sum()
     hard = rng.choice(others, min(max(400, 3 * len(frauds)), len(others) // 2), replace=False, p=hardness)
 
@@ -97,7 +107,8 @@ def make_lesson(table: pd.DataFrame, y: np.ndarray, seed: int, effort: float = 1
     parts.append(mix_neighbours(table, teacher.view.scaled(table), starts, rng))
     order = rng.permutation(4 * n)
     rows = pd.concat(parts, ignore_index=True).iloc[order]
-    return Lesson(real, real_log_odds, rows, order // n, teacher.log_odds(rows))
+    unseen_opinions = None if unseen is None else teacher.opinions(unseen)
+    return Lesson(real, real_opinions, rows, order // n, teacher.opinions(rows), unseen_opinions)
 
 # %% ../nbs/41_lessons.ipynb #e7f05697
 _SOURCES = {"nothing": [], "class weights": [], "frauds": [0], "mixtures": [2, 3], "both": [0, 1, 2, 3]}
@@ -152,10 +163,10 @@ class Recipe:
         weights = np.r_[np.ones(len(y)), np.full(len(chosen), self.weight)]
         if self.labels == "origin":
             return fit_classifier(estimator, rows, np.r_[y, 1 - lesson.source[chosen] % 2], weights, **options)
-        q = expit(np.r_[lesson.real_log_odds, lesson.log_odds[chosen]] / self.temperature)
+        q = expit(np.r_[lesson.real_opinions @ lesson.weights, lesson.log_odds[chosen]] / self.temperature)
         q[: len(y)] += (1 - self.smoothing) * (y - q[: len(y)])
         fitted = _fit_soft(estimator, rows, q, weights, **options)
-        if self.refit and abs(np.average((p := fitted.probability(rows)) - q, weights=weights)) < 0.03:
-            reached = np.vander(p, 2) @ np.linalg.lstsq(np.vander(p, 2), q, rcond=None)[0]
+        if self.refit:
+            reached = IsotonicRegression().fit_transform(fitted.probability(rows), q)
             return _fit_soft(estimator, rows, (2 * q - reached).clip(0, 1), weights, **options)
         return fitted

@@ -17,6 +17,7 @@ import pandas as pd
 from .lessons import Lesson, Recipe, make_lesson
 from .runtime import one_thread, progress
 from .style import BLUE, GREY, Picture, panels, plain
+from .teacher import reweigh
 
 # %% auto #0
 __all__ = ['CANDIDATES', 'fraud_precisions', 'judge', 'Curriculum', 'Outcome', 'search', 'plot_search']
@@ -60,9 +61,19 @@ class Curriculum:
     def prepare(self, folds: Iterable[int | None], parallel: joblib.Parallel) -> None:
         "Make the lessons that these folds still lack."
         missing = [fold for fold in folds if fold not in self.lessons]
-        parts = [(slice(None), 1.0) if fold is None else (self.folds[fold][0], 0.5) for fold in missing]
-        jobs = (joblib.delayed(_lesson)(self.table, self.y, train, self.seed, effort) for train, effort in parts)
+        parts = [None if fold is None else self.folds[fold] for fold in missing]
+        jobs = (joblib.delayed(_lesson)(self.table, self.y, part, self.seed) for part in parts)
         self.lessons.update(zip(missing, parallel(jobs)))
+
+    @one_thread()
+    def final(self) -> Lesson | None:
+        "The whole table's lesson, if it was made, with the weights that the folds suggest."
+        if not self.lessons:
+            return None
+        folds = [fold for fold in self.lessons if fold is not None]
+        opinions = np.concatenate([self.lessons[fold].unseen_opinions for fold in folds])
+        y = np.concatenate([self.y[self.folds[fold][1]] for fold in folds])
+        return replace(self.lessons[None], weights=reweigh(opinions, y))
 
     def validate(self, recipes: list[Recipe], estimator: Any, fold: int, parallel: joblib.Parallel) -> list[np.ndarray]:
         "Each recipe's log odds for a fold's validation rows."
@@ -71,8 +82,11 @@ class Curriculum:
 
 
 # A task takes the whole table and some positions, so that the table reaches each worker only once.
-def _lesson(table: pd.DataFrame, y: np.ndarray, train: np.ndarray | slice, seed: int, effort: float) -> Lesson:
-    return make_lesson(table.iloc[train], y[train], seed, effort)
+def _lesson(table: pd.DataFrame, y: np.ndarray, fold: tuple[np.ndarray, np.ndarray] | None, seed: int) -> Lesson:
+    if fold is None:
+        return make_lesson(table, y, seed)
+    train, test = fold
+    return make_lesson(table.iloc[train], y[train], seed, 0.5, table.iloc[test])
 
 
 @one_thread()

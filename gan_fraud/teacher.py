@@ -10,16 +10,18 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit
+from scipy.optimize import minimize
+from scipy.special import expit, logit, softmax
 from sklearn.ensemble import ExtraTreesClassifier
 
 from .boosters import booster, fit_classifier
 from .features import Dense
 from .networks import MLP, Adam, Tensor, torch
 from .runtime import draw_seed
+from .splits import copies
 
 # %% auto #0
-__all__ = ['View', 'Networks', 'Teacher']
+__all__ = ['MEMBERS', 'USUAL_WEIGHTS', 'View', 'Networks', 'Teacher', 'reweigh']
 
 # %% ../nbs/40_teacher.ipynb #bf18d5e0
 @dataclass
@@ -84,20 +86,26 @@ class Networks:
         return expit(torch.cat(parts, 1).numpy() + self.shift).mean(0)
 
 # %% ../nbs/40_teacher.ipynb #767e0535
-class Teacher:
-    "Networks, extra trees and three boosters, averaged."
+MEMBERS = {"networks": 5, "extra trees": 5, "random splits": 4, "lightgbm": 3, "shallow": 3, "catboost": 3}
+USUAL_WEIGHTS = np.array(list(MEMBERS.values())) / sum(MEMBERS.values())
 
-    weights = {"networks": 1.25, "extra trees": 1.25, "random splits": 1.0, "lightgbm": 0.75, "catboost": 0.75}
+
+class Teacher:
+    "Networks, extra trees and four boosters."
 
     def __init__(self, table: pd.DataFrame, y: np.ndarray, rng: np.random.Generator, effort: float = 1.0) -> None:
         self.view, seed = View.fit(table), draw_seed(rng)
         both, n = self.view.both(table), len(self.view.scale)
         self.networks = Networks(both[:, n:], y, rng, round(400 * effort))
-        self.forest = ExtraTreesClassifier(round(100 * effort), criterion="entropy", random_state=seed).fit(both, y)
+        twins = copies(table)
+        leaf = 2 if np.isin(twins[y == 1], twins[y == 0]).mean() > 0.02 else 1
+        self.forest = ExtraTreesClassifier(round(100 * effort), criterion="entropy", min_samples_leaf=leaf)
+        self.forest.set_params(random_state=seed).fit(both, y)
         length = {"n_estimators": round(200 * effort), "learning_rate": min(0.07 / effort, 0.3)}
         light = length | {
             "reg_lambda": 1,
             "min_child_weight": 0.1,
+            "colsample_bytree": 0.5,
             "subsample": 0.8,
             "subsample_freq": 1,
             "verbose": -1,
@@ -105,23 +113,36 @@ class Teacher:
         models: dict[str, Any] = {
             "random splits": booster("lightgbm", light | {"extra_trees": True, "min_child_samples": 5, "max_bin": 63}),
             "lightgbm": booster("lightgbm", light | {"max_bin": 127}),
+            "shallow": booster("lightgbm", light | {"num_leaves": 4, "min_child_samples": 5, "max_bin": 127}),
             "catboost": booster("catboost", length | {"border_count": 32, "rsm": 0.5, "verbose": 0}),
         }
-        for name in ("random splits", "lightgbm"):
-            models[name].set_params(colsample_bytree=0.5)
         self.boosters = {name: fit_classifier(m, self._input(name, both), y, seed=seed) for name, m in models.items()}
 
     def _input(self, name: str, both: np.ndarray) -> pd.DataFrame:
         return pd.DataFrame(both if name == "random splits" else both[:, : both.shape[1] - len(self.view.scale)])
 
-    def members(self, table: pd.DataFrame) -> pd.DataFrame:
-        "Each member's probability of fraud."
+    def opinions(self, table: pd.DataFrame) -> np.ndarray:
+        "The log odds of fraud, in a column for each of `MEMBERS`."
+        return np.vstack([self._opinions(table.iloc[i : i + 20_000]) for i in range(0, len(table), 20_000)])
+
+    def _opinions(self, table: pd.DataFrame) -> np.ndarray:
         both = self.view.both(table)
         smooth = self.networks.probability(both[:, len(self.view.scale) :])
-        boosted = {name: model.probability(self._input(name, both)) for name, model in self.boosters.items()}
-        return pd.DataFrame({"networks": smooth, "extra trees": self.forest.predict_proba(both)[:, 1], **boosted})
+        boosted = [model.probability(self._input(name, both)) for name, model in self.boosters.items()]
+        p = np.column_stack([smooth, self.forest.predict_proba(both)[:, 1], *boosted])
+        return np.log((p + 0.002) / (1.002 - p))
 
-    def log_odds(self, table: pd.DataFrame) -> np.ndarray:
-        "The teacher's log odds of fraud."
-        p = self.members(table)[list(self.weights)].to_numpy()
-        return np.average(np.log((p + 0.002) / (1.002 - p)), axis=1, weights=list(self.weights.values()))
+# %% ../nbs/40_teacher.ipynb #b4d8b970
+def reweigh(opinions: np.ndarray, y: np.ndarray) -> np.ndarray:
+    "Weights for the members, from their `opinions` of rows that they did not train on."
+    top = np.argsort(-opinions @ USUAL_WEIGHTS)[: max(8000, 10 * y.sum())]
+    opinions, signs = opinions[top], 1 - 2 * y[top]
+
+    def weights(t: np.ndarray) -> np.ndarray:
+        return softmax(np.log(USUAL_WEIGHTS) + t)
+
+    def loss(values: np.ndarray) -> float:
+        a, b, t = values[0], values[1], values[2:]
+        return np.logaddexp(0, signs * (a * opinions @ weights(t) + b)).sum() + 1.5 * t @ t
+
+    return weights(minimize(loss, np.r_[1, 0, 0 * USUAL_WEIGHTS], method="L-BFGS-B").x[2:])

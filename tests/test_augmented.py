@@ -4,6 +4,7 @@ import pickle
 import subprocess
 import sys
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -19,6 +20,7 @@ from gan_fraud import AugmentedClassifier, search
 from gan_fraud.boosters import booster
 from gan_fraud.datasets import tilted
 from gan_fraud.lessons import Recipe, make_lesson
+from gan_fraud.teacher import MEMBERS, USUAL_WEIGHTS
 
 pytestmark = pytest.mark.filterwarnings("ignore::gan_fraud.checks.Notice")
 SERIAL = {"n_jobs": 1, "random_state": 0}
@@ -29,9 +31,9 @@ def lessons(monkeypatch):
     """Makes lessons brief, and lists the rows that each was made from."""
     seen = []
 
-    def brief(table, y, seed, effort):
+    def brief(table, y, seed, effort=1.0, unseen=None):
         seen.append(table)
-        return make_lesson(table, y, seed, 0.03)
+        return make_lesson(table, y, seed, 0.03, unseen)
 
     monkeypatch.setattr(search, "make_lesson", brief)
     return seen
@@ -75,6 +77,16 @@ def test_a_refit_helps_a_small_booster_and_spares_a_reweighted_one():
 
     assert gain(n_estimators=10) > 0.02
     assert gain(scale_pos_weight=30) >= 0
+
+
+def test_the_final_teacher_listens_to_the_members_that_validate_well(rng):
+    X = pd.DataFrame(rng.normal(size=(4000, 10)))
+    y = (np.floor(4 * X[0]) % 8 == 0).to_numpy(int)  # stripes, which only trees can follow
+    data = search.Curriculum(X, y, [(np.arange(2000), np.arange(2000, 4000))], seed=0)
+    data.prepare([None, 0], joblib.Parallel(1))
+    weights = dict(zip(MEMBERS, data.final().weights))
+    assert weights["networks"] < 0.7 * USUAL_WEIGHTS[0] and sum(weights.values()) == pytest.approx(1)
+    np.testing.assert_array_equal(data.lessons[0].weights, USUAL_WEIGHTS)
 
 
 def test_it_adds_nothing_when_the_teacher_is_worse(lessons, rng):

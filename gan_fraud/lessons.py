@@ -167,6 +167,6 @@ class Recipe:
         q[: len(y)] += (1 - self.smoothing) * (y - q[: len(y)])
         fitted = _fit_soft(estimator, rows, q, weights, **options)
         if self.refit:
-            reached = IsotonicRegression().fit_transform(fitted.probability(rows), q)
+            reached = IsotonicRegression(out_of_bounds="clip").fit_transform(fitted.probability(rows), q)
             return _fit_soft(estimator, rows, (2 * q - reached).clip(0, 1), weights, **options)
         return fitted

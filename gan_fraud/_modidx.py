@@ -453,6 +453,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                     'gan_fraud.training._Replay.__call__': ('training.html#_replay.__call__', 'gan_fraud/training.py'),
                                     'gan_fraud.training._Replay.__init__': ('training.html#_replay.__init__', 'gan_fraud/training.py'),
                                     'gan_fraud.training._new_game': ('training.html#_new_game', 'gan_fraud/training.py'),
+                                    'gan_fraud.training._play': ('training.html#_play', 'gan_fraud/training.py'),
+                                    'gan_fraud.training._side_stream': ('training.html#_side_stream', 'gan_fraud/training.py'),
                                     'gan_fraud.training.draw_conditions': ('training.html#draw_conditions', 'gan_fraud/training.py'),
                                     'gan_fraud.training.train': ('training.html#train', 'gan_fraud/training.py')},
             'gan_fraud.variants.classifier': { 'gan_fraud.variants.classifier.WithClassifier': ( 'classifier.html#withclassifier',

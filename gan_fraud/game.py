@@ -88,10 +88,13 @@ class Head:
     def __init__(self, width: int, blocks: Sequence[int], device: str) -> None:
         self.start, self.count = width - sum(blocks), len(blocks)
         self.owner = torch.tensor(np.repeat(np.arange(len(blocks)), blocks), device=device)
+        self.edges = torch.tensor(np.cumsum([0, *blocks]), device=device)
 
     def _totals(self, values: Tensor) -> Tensor:
-        owner = self.owner.expand_as(values)
-        return values.new_zeros(*values.shape[:2], self.count).scatter_add_(2, owner, values).gather(2, owner)
+        # Not scatter_add: a GPU adds its terms in any order, and a seed would no longer fix the rows.
+        edges = self.edges.expand(*values.shape[:2], -1).contiguous()
+        totals = torch.segment_reduce(values, "sum", offsets=edges, axis=2, unsafe=True)
+        return totals.gather(2, self.owner.expand_as(values))
 
     def forward(self, outputs: Tensor) -> Tensor:
         "Rows for the critic, in place of `outputs`."

@@ -5,9 +5,12 @@
 # %% ../nbs/13_training.ipynb #1515e016
 from __future__ import annotations
 
+import re
+import threading
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from numbers import Integral
 
 import numpy as np
@@ -39,7 +42,7 @@ class Settings:
     def __post_init__(self) -> None:
         check_name("recipe", self.recipe, ["tuned", "textbook"])
         check_name("precision", self.precision, ["auto", "float32", "bfloat16"])
-        check_name("device", self.device.partition(":")[0], ["auto", "cpu", "cuda"])
+        check_name("device", re.sub(r"^cuda:\d+$", "cuda", self.device), ["auto", "cpu", "cuda"])
         if not all(isinstance(n, Integral) and n > 0 for n in [*self.generator_layers, *self.critic_layers]):
             raise ValueError("generator_layers and critic_layers must hold positive whole numbers.")
 
@@ -54,8 +57,8 @@ class Settings:
         device = self.device
         if device == "auto":  # CUDA takes seconds to start, which only seconds of arithmetic repay
             device = "cuda" if stack * self.steps_for(n_rows) * per_step > 1e12 and torch.cuda.is_available() else "cpu"
-        if device != "cpu" and not torch.cuda.is_available():
-            raise ValueError(f"Device {device!r} is not available. Use 'cpu', or 'cuda' with a GPU and a CUDA torch.")
+        if device != "cpu" and not (torch.cuda.is_available() and int(device[5:] or 0) < torch.cuda.device_count()):
+            raise ValueError(f"Device {device!r} is not available. Use 'cpu', or a GPU that a CUDA torch can see.")
         reduced = self.precision == "bfloat16" or (self.precision == "auto" and device == "cpu" and has_bfloat16())
         return device, torch.bfloat16 if reduced else torch.float32
 
@@ -109,24 +112,33 @@ class _Feeder:
         return [array.reshape(steps, len(array) // steps, array.shape[1]) for array in arrays]
 
 # %% ../nbs/13_training.ipynb #15a12ba9
+_GPU_TURN = threading.Lock()
+
+
+@cache
+def _side_stream(index: int) -> torch.cuda.Stream:
+    return torch.cuda.Stream(index)
+
+
 class _Replay:
     "A step function, captured as a CUDA graph."
 
     def __init__(self, step: Callable[[Batch], dict[str, Tensor]], device: str) -> None:
-        self.step, self.device, self.calls, self.stream = step, device, 0, torch.cuda.Stream(device)
+        self.step, self.device, self.calls = step, device, 0
 
     def __call__(self, batch: Batch) -> dict[str, Tensor]:
         self.calls += 1
         with torch.cuda.device(self.device):
+            stream = _side_stream(torch.cuda.current_device())
             if self.calls <= 3:  # capture needs a warm-up on a side stream
                 torch.cuda.synchronize()
-                with torch.cuda.stream(self.stream):
+                with torch.cuda.stream(stream):
                     losses = self.step(batch)
                 torch.cuda.synchronize()
                 return losses
             if self.calls == 4:
                 self.inputs, self.graph = Batch(*(tensor.clone() for tensor in batch)), torch.cuda.CUDAGraph()
-                with torch.cuda.graph(self.graph, stream=self.stream):
+                with torch.cuda.graph(self.graph, stream=stream, capture_error_mode="thread_local"):
                     self.losses = self.step(self.inputs)
             for fixed, tensor in zip(self.inputs, batch):
                 fixed.copy_(tensor)
@@ -162,12 +174,15 @@ def _new_game(variant: Variant, feeders: list[_Feeder], settings: Settings, devi
 
 @one_thread()
 @torch.inference_mode()
-def train(
-    variant: Variant, stack: Sequence[Examples], settings: Settings, verbose: bool | None = None
+def _play(
+    variant: Variant,
+    stack: Sequence[Examples],
+    settings: Settings,
+    device: str,
+    dtype: torch.dtype,
+    verbose: bool | None,
 ) -> list[Trained]:
-    "Train a GAN on each of `stack`. They must agree in width, blocks and number of steps."
-    n_rows, width = stack[0].real.shape
-    n_steps, (device, dtype) = settings.steps_for(n_rows), settings.hardware(n_rows, width, len(stack))
+    n_steps, width = settings.steps_for(len(stack[0].real)), stack[0].real.shape[1]
     feeders = [_Feeder(variant, examples, settings) for examples in stack]
     game, auxiliary = _new_game(variant, feeders, settings, device, dtype), variant.auxiliary()
     decay = (1 - game.residual * torch.arange(n_steps) / n_steps).to(device)
@@ -198,3 +213,13 @@ def train(
             generator.match(examples.real, *feeder.pick(8192)[1:], examples.rng)
         trained.append(Trained(generator, game.critic.member(i), {k: v[:, i].copy() for k, v in history.items()}))
     return trained
+
+
+def train(
+    variant: Variant, stack: Sequence[Examples], settings: Settings, verbose: bool | None = None
+) -> list[Trained]:
+    "Train a GAN on each of `stack`. They must agree in width, blocks and number of steps."
+    n_rows, width = stack[0].real.shape
+    device, dtype = settings.hardware(n_rows, width, len(stack))
+    with nullcontext() if device == "cpu" else _GPU_TURN:
+        return _play(variant, stack, settings, device, dtype, verbose)

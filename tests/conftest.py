@@ -4,6 +4,7 @@ import pytest
 from hypothesis import settings
 
 from gan_fraud import GANOverSampler
+from gan_fraud.training import Examples, Settings, train
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -13,6 +14,22 @@ settings.load_profile("seeded")
 def quick():
     """Makes samplers that train for a few steps only."""
     return lambda *args, **params: GANOverSampler(*args, **{"n_steps": 10, "random_state": 0} | params)
+
+
+@pytest.fixture
+def trained():
+    """Trains a stack of GANs for a few steps, one for each seed."""
+
+    def run(variant, seeds=(0,), blocks=(), **settings):
+        rng = np.random.default_rng(0)
+        real, legitimate = (
+            np.hstack([numbers, *(np.eye(n)[rng.integers(n, size=80)] for n in blocks)], dtype="float32")
+            for numbers in rng.normal(size=(2, 80, 4)) + [[[0]], [[1]]]
+        )
+        stack = [Examples(real, legitimate, list(blocks), np.random.default_rng(seed)) for seed in seeds]
+        return train(variant, stack, Settings(**{"n_steps": 8, "precision": "float32"} | settings))
+
+    return run
 
 
 @pytest.fixture

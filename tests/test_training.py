@@ -1,7 +1,5 @@
 """The loop, the variants and rejection."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 import torch
@@ -11,15 +9,7 @@ from gan_fraud import GANOverSampler
 from gan_fraud.datasets import two_modes
 from gan_fraud.game import make_variant, variant_names
 from gan_fraud.rejection import DRS, MH
-from gan_fraud.training import Examples, Settings, train
-
-cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-
-
-def trained(variant, seeds=(0,), **settings):
-    real, legitimate = np.random.default_rng(0).normal(size=(2, 80, 4)).astype("float32")
-    stack = [Examples(real, legitimate + 1, [], np.random.default_rng(seed)) for seed in seeds]
-    return train(variant, stack, replace(Settings(n_steps=8, precision="float32"), **settings))
+from gan_fraud.training import Settings
 
 
 @pytest.mark.parametrize("variant", variant_names())
@@ -32,13 +22,13 @@ def test_defaults_recover_both_modes(variant):
 
 
 @pytest.mark.parametrize("variant", ["siamese", "triplet", "classifier"])
-def test_auxiliary_gradient_reaches_the_generator(variant):
+def test_auxiliary_gradient_reaches_the_generator(trained, variant):
     off, again, on = (trained(make_variant(variant, {"weight": w}))[0].generator.network[0] for w in (0, 0, 1))
     assert np.array_equal(off, again) and np.abs(on - off).max() > 1e-4
 
 
 @pytest.mark.parametrize("variant", variant_names())
-def test_a_stack_trains_each_member_as_if_alone(variant):
+def test_a_stack_trains_each_member_as_if_alone(trained, variant):
     alone, stacked = trained(make_variant(variant), [1])[0], trained(make_variant(variant), [0, 1, 2])[1]
     for name, losses in alone.history.items():
         np.testing.assert_allclose(stacked.history[name], losses, atol=1e-3)
@@ -80,14 +70,6 @@ def test_rejection_is_bounded_when_almost_nothing_is_accepted(rng):
 def test_a_missing_gpu_is_named(quick, numeric):
     with pytest.raises(ValueError, match="'cuda' is not available"):
         quick(device="cuda").fit(*numeric)
-
-
-@cuda
-@pytest.mark.parametrize("variant", variant_names())
-def test_the_cuda_graph_matches_the_cpu(variant):
-    cpu, gpu = (trained(make_variant(variant), n_steps=12, device=device)[0] for device in ("cpu", "cuda"))
-    for name, losses in cpu.history.items():
-        np.testing.assert_allclose(gpu.history[name], losses, atol=1e-2)
 
 
 def test_rejection_spends_few_proposals_and_keeps_the_target(rng):

@@ -45,15 +45,16 @@ def timed(work: Callable[[], Any]) -> tuple[Any, float]:
     return work(), time.perf_counter() - start
 
 
-def record(name: str, rows: Any, out: Path) -> None:
+def record(name: str, rows: Any, out: Path, gpu: bool = False) -> None:
     """Print a table, and write it beside a note of the command and the machine."""
     table = pd.DataFrame(rows)
     write_csv(table, out / f"{name}.csv")
     module = sys.modules["__main__"].__spec__.name
     words = ["DATA" if before == "--data" else word for before, word in zip(sys.argv, sys.argv[1:])]
+    card = f"{torch.cuda.get_device_name()}, " if gpu else ""
     note = {
         "command": " ".join(["python -m", module, *words]),
-        "hardware": f"{torch.cpu.get_capabilities()['cpu_name']}, {joblib.cpu_count()} cores, "
+        "hardware": f"{card}{torch.cpu.get_capabilities()['cpu_name']}, {joblib.cpu_count()} cores, "
         f"{'with' if has_bfloat16() else 'no'} bfloat16, {platform.system()}",
         "software": ", ".join(f"{package} {version(package)}" for package in ("torch", "lightgbm", "pandas")),
     }

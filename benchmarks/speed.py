@@ -40,19 +40,28 @@ def arithmetic_limit(dtype: torch.dtype) -> float:
     return 1000 * operations * min(timed(lambda: product(a, b))[1] for _ in range(300)) / (2 * 384 * 512 * 256)
 
 
+def unit_rows(X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
+    """The frauds and up to 10,000 legitimate rows, scaled to [0, 1]."""
+    scaled = ((X - X.min()) / (X.max() - X.min())).to_numpy("float32")
+    return scaled[y == 1], scaled[y == 0][:10_000]
+
+
+def paper_step(name: str, real: np.ndarray, legitimate: np.ndarray, n: int, precision: str, device: str) -> Any:
+    """A function that takes `n` of our steps at the second paper's sizes."""
+    variant = make_variant(name, {"warm_up": 0} if name == "classifier" else {})
+    settings = Settings(n, UPDATES, BATCH, 2e-4, GENERATOR[1:-1], CRITIC[1:-1], "textbook", precision, device)
+    return partial(train, variant, [Examples(real, legitimate, [], np.random.default_rng(0))], settings, False)
+
+
 def steps(real: np.ndarray, legitimate: np.ndarray) -> Iterator[dict[str, Any]]:
     """Milliseconds for one generator step with its critic updates, at the second paper's sizes, on one thread."""
     counts = {"textbook": 15, "float32": 60} | ({"bfloat16": 60} if has_bfloat16() else {})
     for name in variant_names():
-        variant = make_variant(name, {"warm_up": 0} if name == "classifier" else {})
         runs = {
             "textbook": partial(train_textbook, name, torch.tensor(real), torch.tensor(legitimate), counts["textbook"])
         }
         for precision, n in list(counts.items())[1:]:
-            settings = Settings(n, UPDATES, BATCH, 2e-4, GENERATOR[1:-1], CRITIC[1:-1], "textbook", precision, "cpu")
-            runs[precision] = partial(
-                train, variant, [Examples(real, legitimate, [], np.random.default_rng(0))], settings, False
-            )
+            runs[precision] = paper_step(name, real, legitimate, n, precision, "cpu")
         ms = {key: 1000 * seconds / counts[key] for key, seconds in race(runs, 4).items()}
         for precision in list(counts)[1:]:
             limit = arithmetic_limit(getattr(torch, precision)) if name == "wgan_gp" else np.nan
@@ -107,9 +116,8 @@ def main(*, data: Path | None = None, out: Path = RESULTS) -> None:
     """Time the step and the rest on the card data under `data`, or on the embedded sample."""
     warnings.simplefilter("ignore")
     X, y = load_set(next(path for path in find_sets(data) if "card" in set_name(path)))
-    scaled = ((X - X.min()) / (X.max() - X.min())).to_numpy("float32")
     with one_thread():
-        record("speed_step", list(steps(scaled[y == 1], scaled[y == 0][:10_000])), out)
+        record("speed_step", list(steps(*unit_rows(X, y))), out)
     record("speed", list(ratios(X, y)), out)
 
 

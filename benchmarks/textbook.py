@@ -10,11 +10,13 @@ def mlp(*sizes: int) -> nn.Sequential:
 
 
 def train_textbook(name: str, real: torch.Tensor, legitimate: torch.Tensor, n_steps: int) -> None:
-    """Train the variant `name` for `n_steps` at the second paper's sizes."""
-    width, size = real.shape[1], 64
+    """Train the variant `name` for `n_steps` at the second paper's sizes, on the device of `real`."""
+    width, size, device = real.shape[1], 64, real.device
     extra = {"cwgan_kmeans": 2, "cwgan_nonfraud": width}.get(name, 0)
     G, D, third = mlp(30 + extra, 128, 256, 512, width), mlp(width + extra, 512, 256, 128, 1), mlp(width, 30, 2)
-    g_adam, d_adam, third_adam = (torch.optim.Adam(net.parameters(), 2e-4, (0.5, 0.9)) for net in (G, D, third))
+    g_adam, d_adam, third_adam = (
+        torch.optim.Adam(net.to(device).parameters(), 2e-4, (0.5, 0.9)) for net in (G, D, third)
+    )
     clusters = nn.functional.one_hot((real[:, 0] > real[:, 0].median()).long(), 2).float()
     auxiliary = {
         "siamese": lambda f, x, n: (
@@ -25,7 +27,8 @@ def train_textbook(name: str, real: torch.Tensor, legitimate: torch.Tensor, n_st
     }.get(name)
 
     def batch() -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
-        picks, n = torch.randint(len(real), (size,)), legitimate[torch.randint(len(legitimate), (size,))]
+        picks = torch.randint(len(real), (size,), device=device)
+        n = legitimate[torch.randint(len(legitimate), (size,), device=device)]
         return real[picks], n, clusters[picks] if name == "cwgan_kmeans" else n[:, :extra]
 
     def given(net: nn.Module, rows: torch.Tensor, condition: torch.Tensor) -> torch.Tensor:
@@ -35,18 +38,18 @@ def train_textbook(name: str, real: torch.Tensor, legitimate: torch.Tensor, n_st
         for _ in range(5):
             x, _, c = batch()
             with torch.no_grad():
-                f = given(G, torch.randn(size, 30), c)
+                f = given(G, torch.randn(size, 30, device=device), c)
             if name == "gan":
                 loss = (nn.functional.softplus(-given(D, x, c)) + nn.functional.softplus(given(D, f, c))).mean()
             else:
-                u = torch.lerp(x, f, torch.rand(size, 1)).requires_grad_()
+                u = torch.lerp(x, f, torch.rand(size, 1, device=device)).requires_grad_()
                 (slope,) = torch.autograd.grad(given(D, u, c).sum(), u, create_graph=True)
                 loss = given(D, f, c).mean() - given(D, x, c).mean() + 10 * ((slope.norm(dim=1) - 1) ** 2).mean()
             d_adam.zero_grad()
             loss.backward()
             d_adam.step()
         x, n, c = batch()
-        f = given(G, torch.randn(size, 30), c)
+        f = given(G, torch.randn(size, 30, device=device), c)
         loss = -(nn.functional.softplus(given(D, f, c)) if name == "gan" else given(D, f, c)).mean()
         if auxiliary:
             loss = loss + auxiliary(third(f), third(x), third(n)).mean()

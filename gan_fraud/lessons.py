@@ -46,7 +46,7 @@ def _from_gans(sides: list[pd.DataFrame], n: int, rng: np.random.Generator, step
         encoder = Encoder.fit(rows, kinds)
         real = encoder.encode(rows)
         jobs.append((encoder, Examples(real, real[:0], encoder.blocks, rng.spawn(1)[0])))
-    models = train_synthesizers(WGANGP(), jobs, Settings(n_steps=steps, n_critic=2), verbose=False)
+    models = train_synthesizers(WGANGP(), jobs, Settings(n_steps=steps, n_critic=2, device="cpu"), verbose=False)
     return [model.sample(n, draw_seed(rng)) for model in models]
 
 

@@ -48,7 +48,8 @@ def _method(method: Any) -> Any:
         return method
     gans = {v + f"+{rule}" * bool(rule): (v, rule) for v in variant_names() for rule in (None, *RULES)}
     if check_name("method", method, dict.fromkeys([*DEFAULT_METHODS, "augmented", *gans])) in gans:
-        return GANOverSampler(gans[method][0], rejection=gans[method][1])
+        variant, rule = gans[method]
+        return GANOverSampler(variant, rejection=rule, device="cpu")  # on "auto", every worker might start CUDA
     return method
 
 

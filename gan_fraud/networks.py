@@ -7,7 +7,8 @@ from __future__ import annotations
 
 import importlib
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
@@ -20,7 +21,7 @@ import torch
 from torch import Tensor
 
 # %% auto #0
-__all__ = ['has_bfloat16', 'product', 'forward', 'masked', 'Adam', 'MLP', 'evaluate']
+__all__ = ['has_bfloat16', 'product', 'forward', 'masked', 'Adam', 'MLP', 'evaluate', 'without_subnormals']
 
 # %% ../nbs/10_networks.ipynb #047bafbc
 _ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
@@ -146,3 +147,14 @@ def evaluate(network: Sequence[np.ndarray], x: np.ndarray) -> np.ndarray:
     "The output of a trained network, as `MLP.member` gives it."
     parts = [torch.tensor(part)[None] for part in network]
     return forward(parts[: len(parts) // 2], parts[len(parts) // 2 :], torch.from_numpy(x)[None])[-1][0].numpy()
+
+# %% ../nbs/10_networks.ipynb #c0e9d0c9
+@contextmanager
+def without_subnormals() -> Iterator[None]:
+    "Round subnormal numbers to zero on this thread, and put the setting back afterwards."
+    before = sys.float_info.min / 2 == 0  # torch has no way to read it
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(before)

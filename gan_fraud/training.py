@@ -18,7 +18,7 @@ import numpy as np
 from .checks import check_name
 from .game import Batch, Game, Head, Variant
 from .generator import Generator, Noise
-from .networks import MLP, Tensor, has_bfloat16, torch
+from .networks import MLP, Tensor, has_bfloat16, torch, without_subnormals
 from .runtime import one_thread, progress
 
 # %% auto #0
@@ -55,8 +55,8 @@ class Settings:
         sizes = [width, *self.critic_layers]
         per_step = 20 * self.n_critic * self.batch_size * sum(n * m for n, m in zip(sizes, sizes[1:]))
         device = self.device
-        if device == "auto":  # CUDA takes seconds to start, which only seconds of arithmetic repay
-            device = "cuda" if stack * self.steps_for(n_rows) * per_step > 1e12 and torch.cuda.is_available() else "cpu"
+        if device == "auto":  # a fit of a second or two would barely repay starting CUDA
+            device = "cuda" if stack * self.steps_for(n_rows) * per_step > 1e11 and torch.cuda.is_available() else "cpu"
         if device != "cpu" and not (torch.cuda.is_available() and int(device[5:] or 0) < torch.cuda.device_count()):
             raise ValueError(f"Device {device!r} is not available. Use 'cpu', or a GPU that a CUDA torch can see.")
         reduced = self.precision == "bfloat16" or (self.precision == "auto" and device == "cpu" and has_bfloat16())
@@ -198,7 +198,8 @@ def _play(
                 span = slice(start, min(start + at_once, end))
                 drawn = zip(*(feeder.draw(span.stop - start) for feeder in feeders))
                 tensors = [torch.from_numpy(np.stack(arrays, 1)).to(device) for arrays in drawn]
-                losses = [step(Batch(*batch)) for batch in zip(*tensors, decay[span])]
+                with without_subnormals():
+                    losses = [step(Batch(*batch)) for batch in zip(*tensors, decay[span])]
                 for name in losses[0]:
                     values = torch.stack([loss[name] for loss in losses]).cpu().numpy()
                     if not np.isfinite(values).all():

@@ -13,11 +13,12 @@ from typing import Any
 import jinja2
 import pandas as pd
 
+from .drawings import plot_history, plot_rows
 from .plots import plot_curves, plot_differences
 from .results import Results
 from .runtime import atomic
 from .spelling import as_text
-from .style import Picture, plot_history, plot_rows
+from .style import Picture
 
 # %% auto #0
 __all__ = ['figures', 'write_csv', 'write_page', 'write_report']

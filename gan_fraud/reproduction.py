@@ -18,13 +18,14 @@ from .checks import check_name
 from .comparison import compare
 from .counts import MULTIPLIERS, at_counts, with_multiplier
 from .datasets import load_creditcard
+from .drawings import plot_rows
 from .files import read_table
 from .intervals import paired_differences
 from .papers import PANDEY_STEPS, PAPERS, paper_classifiers, paper_preprocessing, paper_sampler
 from .plots import plot_bars, plot_differences, plot_sweep
 from .report import write_csv, write_page
 from .scheduling import run_tasks
-from .style import Picture, plot_rows
+from .style import Picture
 
 # %% auto #0
 __all__ = ['elkafhali_figures', 'pandey_figures', 'reproduce']

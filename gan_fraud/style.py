@@ -7,24 +7,20 @@ from __future__ import annotations
 
 import io
 import sys
-from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from PIL import Image
 
 # %% auto #0
-__all__ = ['BLUE', 'VERMILION', 'GREEN', 'GREY', 'PALETTE', 'Picture', 'panels', 'plain', 'plot_rows', 'plot_history', 'diagram',
-           'auxiliary_diagram', 'plot_boundary_shift']
+__all__ = ['BLUE', 'VERMILION', 'GREEN', 'GREY', 'PALETTE', 'Picture', 'panels', 'plain']
 
 # %% ../nbs/02_style.ipynb #f30a0725
 BLUE, VERMILION, GREEN, GREY = "#0072B2", "#D55E00", "#009E73", "#999999"
 PALETTE = ["#000000", BLUE, VERMILION, GREEN, "#CC79A7", "#E69F00", "#56B4E9", GREY]
 
-# %% ../nbs/02_style.ipynb #d921b98f
+# %% ../nbs/02_style.ipynb #752d3b41
 class Picture(Figure):
     "A figure that displays in a notebook without `pyplot`."
 
@@ -38,7 +34,7 @@ class Picture(Figure):
 if (_ipython := sys.modules.get("IPython")) and (_shell := _ipython.get_ipython()):  # or the inline backend draws it
     _shell.display_formatter.formatters["image/png"].for_type(Picture, Picture._repr_png_)
 
-
+# %% ../nbs/02_style.ipynb #c287c89f
 def panels(
     n: int = 1,  # how many panels
     width: float = 3.6,  # of each, in inches
@@ -64,86 +60,3 @@ def panels(
 def plain(text: object) -> str:
     "A label that Matplotlib shows as written, and does not read as mathematics."
     return str(text).replace("$", r"\$")
-
-
-def plot_rows(
-    real: pd.DataFrame,  # real frauds; the first two columns are drawn
-    generated: Mapping[str, pd.DataFrame],  # a panel for each
-    legitimate: pd.DataFrame | None = None,
-) -> Picture:
-    "Generated rows over the real ones."
-    across, up = real.columns[:2]
-    figure, axes = panels(len(generated), width=3.6 if len(generated) > 1 else 5, sharex=True, sharey=True)
-    for ax, (title, rows) in zip(axes, generated.items()):
-        layers = [(legitimate, "legitimate", GREY, "."), (rows, "generated", BLUE, "o"), (real, "real", VERMILION, "x")]
-        for table, label, colour, marker in layers:
-            alpha = 0.9 if label == "real" else 0.4
-            if table is not None:
-                ax.scatter(table[across], table[up], s=9, c=colour, marker=marker, alpha=alpha, lw=0.7, label=label)
-        ax.set(title=plain(title), xlabel=plain(across), ylabel=plain(up))
-    axes[0].legend(fontsize=8, markerscale=1.5)
-    return figure
-
-
-def plot_history(histories: Mapping[str, pd.DataFrame]) -> Picture:
-    "Each training's losses by step, smoothed over a fiftieth of the run."
-    figure, axes = panels(len(histories), width=3.6 if len(histories) > 1 else 5)
-    for ax, (title, history) in zip(axes, histories.items()):
-        smooth = history.rolling(max(len(history) // 50, 1), min_periods=1).mean()
-        for name, dashes in zip(smooth, ("-", "--", ":", "-.")):
-            ax.plot(smooth[name], label=name, linestyle=dashes)
-        ax.set(title=plain(title), xlabel="generator step", ylabel="loss")
-        ax.legend(fontsize=8)
-    return figure
-
-
-def diagram(
-    boxes: Mapping[str, tuple[float, float]],  # each label's column and row; `[x]` is a network, `(x)` a loss
-    arrows: Sequence[tuple[int, int]],  # pairs of positions in `boxes`
-) -> Picture:
-    "An architecture as boxes and arrows."
-    places = np.array(list(boxes.values())) * [1, -1]
-    low, high = places.min(0) - 0.5, places.max(0) + 0.5
-    figure, (ax,) = panels(width=1.6 * (high - low)[0], height=0.75 * (high - low)[1])
-    ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
-    ax.axis("off")
-    patches = []
-    for label, (x, y) in zip(boxes, places):
-        fill, edge = {"[": ("#dcecf6", BLUE), "(": ("#fbe6d7", VERMILION)}.get(label[0], ("white", GREY))
-        box = {"boxstyle": "round,pad=0.45", "fc": fill, "ec": edge}
-        text = label[1:-1] if label[0] in "[(" else label
-        patches.append(ax.text(x, y, text, ha="center", va="center", fontsize=10, bbox=box).get_bbox_patch())
-    for start, end in arrows:
-        line = {"arrowstyle": "-|>", "color": "#444444", "patchA": patches[start], "patchB": patches[end]}
-        ax.annotate("", tuple(places[end]), tuple(places[start]), arrowprops=line)
-    return figure
-
-# %% ../nbs/02_style.ipynb #f2914a37
-def auxiliary_diagram(network: str, loss: str, sees_real: bool = True) -> Picture:
-    "WGAN-GP with a third network."
-    boxes = {
-        "noise z": (0, 1),
-        "[generator G]": (1, 1),
-        "generated f": (2, 1),
-        "real x": (2, 0),
-        "legitimate n": (2, 2),
-    }
-    ends = {"[critic D]": (3.2, 0.3), "(WGAN-GP)": (4.3, 0.3), f"[{network}]": (3.2, 1.7), f"({loss})": (4.3, 1.7)}
-    return diagram(
-        {**boxes, **ends}, [(0, 1), (1, 2), (2, 5), (3, 5), (5, 6), (2, 7), (4, 7), (7, 8)] + [(3, 7)] * sees_real
-    )
-
-
-def plot_boundary_shift(X: pd.DataFrame, y: pd.Series, generated: Mapping[str, pd.DataFrame]) -> Picture:
-    "`plot_rows` on 2-D data, with a logistic regression's boundary before and after the rows are added."
-    from sklearn.linear_model import LogisticRegression
-
-    figure = plot_rows(X[y == 1], generated, X[y == 0])
-    up = np.array([X.iloc[:, 1].min(), X.iloc[:, 1].max()])
-    for ax, rows in zip(figure.axes, generated.values()):
-        for added, label, dashes in ((rows[:0], "boundary before", "--"), (rows, "boundary after", "-")):
-            model = LogisticRegression().fit(pd.concat([X, added]), np.r_[y, np.ones(len(added))])
-            (a, b), c = model.coef_[0], model.intercept_[0]
-            ax.plot(-(b * up + c) / a, up, color="black", linestyle=dashes, label=label)
-    figure.axes[0].legend(fontsize=7, loc="lower left")
-    return figure

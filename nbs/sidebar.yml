@@ -12,7 +12,7 @@ website:
       - section: Auxiliary losses
         contents: [19_siamese.ipynb, 20_triplet.ipynb, 21_classifier.ipynb]
       - section: Sampling
-        contents: [22_rejection.ipynb, 25_sampler.ipynb]
+        contents: [22_rejection.ipynb, 26_sampler.ipynb, 25_options.ipynb]
       - section: Evaluation
         contents:
           [35_faithfulness.ipynb, 34_boosters.ipynb, 30_thresholds.ipynb, 36_intervals.ipynb, 56_compare.ipynb, 57_counts.ipynb]
@@ -38,7 +38,7 @@ website:
           - 06_containers.ipynb
           - 07_columns.ipynb
           - 08_encoding.ipynb
-          - 26_augmenting.ipynb
+          - 27_augmenting.ipynb
           - 33_features.ipynb
       - section: "Inside: training"
         contents: [10_networks.ipynb, 12_game.ipynb, 13_training.ipynb, 14_synthesizer.ipynb, 24_class_model.ipynb]
@@ -52,4 +52,4 @@ website:
           - 55_report.ipynb
           - 61_reproduction.ipynb
       - section: "Inside: basics"
-        contents: [00_checks.ipynb, 01_runtime.ipynb, 02_style.ipynb, 99_public.ipynb]
+        contents: [00_checks.ipynb, 01_runtime.ipynb, 02_style.ipynb, 09_drawings.ipynb, 99_public.ipynb]

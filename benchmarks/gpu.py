@@ -9,16 +9,13 @@ import cyclopts
 import numpy as np
 import pandas as pd
 import torch
-from sklearn.base import clone
 
 from benchmarks.common import RESULTS, load_set, record, timed
-from benchmarks.speed import paper_step, race, unit_rows
+from benchmarks.speed import fit_stack, paper_step, race, unit_rows, unit_scale
 from benchmarks.textbook import train_textbook
-from gan_fraud import GANOverSampler
 from gan_fraud.game import variant_names
 from gan_fraud.papers import paper_sampler
 from gan_fraud.runtime import one_thread
-from gan_fraud.sampler import fit_together
 
 
 def steps(real: np.ndarray, legitimate: np.ndarray) -> Iterator[dict[str, Any]]:
@@ -34,32 +31,24 @@ def steps(real: np.ndarray, legitimate: np.ndarray) -> Iterator[dict[str, Any]]:
         yield {"variant": name, "textbook_ms": slow, "ours_ms": fast, "ratio": slow / fast}
 
 
-def _fit(sampler: GANOverSampler, X: pd.DataFrame, y: pd.Series, stack: int, device: str) -> GANOverSampler:
-    samplers = [clone(sampler).set_params(device=device, random_state=i, verbose=False) for i in range(stack)]
-    fit_together(samplers, [(X, y)] * stack)
-    return samplers[0]
-
-
 def fits(X: pd.DataFrame, y: pd.Series) -> Iterator[dict[str, Any]]:
     """Seconds for whole fits on each device, and the one that `auto` takes. The first row starts CUDA."""
-    default, rng = GANOverSampler(), np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     wide = X.assign(**{f"c{i}": pd.Categorical(rng.integers(15, size=len(X))) for i in range(20)})
     cases = {
-        "default": (default, X, 1),
-        "default, a stack of five": (default, X, 5),
-        "default, with 20 more columns of 15 categories": (default, wide, 1),
-        "5,000 steps, as for 10,000 frauds or more": (GANOverSampler(n_steps=5000), X, 1),
-        "the second paper's WGAN-GP, 10,000 steps": (
-            paper_sampler("pandey2020"),
-            (X - X.min()) / (X.max() - X.min()),
-            1,
-        ),
+        "default, starting CUDA": ({}, X, 1),
+        "default": ({}, X, 1),
+        "default, a stack of five": ({}, X, 5),
+        "default, with 20 more columns of 15 categories": ({}, wide, 1),
+        "5,000 steps, as for 10,000 frauds or more": ({"n_steps": 5000}, X, 1),
+        "the second paper's WGAN-GP, 10,000 steps": (paper_sampler("pandey2020").get_params(), unit_scale(X), 1),
     }
-    _fit(default, X, y, 1, "cpu")
-    for name, (sampler, table, stack) in [("default, starting CUDA", cases["default"]), *cases.items()]:
-        (fitted, cpu), (_, cuda) = (timed(partial(_fit, sampler, table, y, stack, d)) for d in ("cpu", "cuda"))
+    fit_stack([(X, y)], device="cpu")
+    for name, (params, table, stack) in cases.items():
+        fit = partial(fit_stack, [(table, y)] * stack, **params)
+        (fitted, cpu), (_, cuda) = (timed(partial(fit, device=device)) for device in ("cpu", "cuda"))
         width = len(next(iter(fitted.models_.values())).synthesizer.gan.critic[0])
-        auto, _ = sampler._settings().hardware(y.sum(), width, stack)
+        auto, _ = fitted.set_params(device="auto")._settings().hardware(y.sum(), width, stack)
         yield {"fit": name, "cpu_s": cpu, "cuda_s": cuda, "ratio": cpu / cuda, "auto": auto}
 
 

@@ -40,9 +40,13 @@ def arithmetic_limit(dtype: torch.dtype) -> float:
     return 1000 * operations * min(timed(lambda: product(a, b))[1] for _ in range(300)) / (2 * 384 * 512 * 256)
 
 
+def unit_scale(X: Any) -> Any:
+    return (X - X.min()) / (X.max() - X.min())
+
+
 def unit_rows(X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
     """The frauds and up to 10,000 legitimate rows, scaled to [0, 1]."""
-    scaled = ((X - X.min()) / (X.max() - X.min())).to_numpy("float32")
+    scaled = unit_scale(X).to_numpy("float32")
     return scaled[y == 1], scaled[y == 0][:10_000]
 
 
@@ -69,8 +73,11 @@ def steps(real: np.ndarray, legitimate: np.ndarray) -> Iterator[dict[str, Any]]:
             yield row | {"ratio": ms["textbook"] / ms[precision], "limit_ms": limit}
 
 
-def _fit_stack(tables: list[Any]) -> None:
-    fit_together([GANOverSampler(random_state=i, verbose=False) for i in range(len(tables))], tables)
+def fit_stack(tables: list[Any], **params: Any) -> GANOverSampler:
+    """Fit a sampler on each table, as one stack, and return the first."""
+    samplers = [GANOverSampler(**params | {"random_state": i, "verbose": False}) for i in range(len(tables))]
+    fit_together(samplers, tables)
+    return samplers[0]
 
 
 def ratios(X: Any, y: Any) -> Iterator[dict[str, Any]]:
@@ -94,8 +101,8 @@ def ratios(X: Any, y: Any) -> Iterator[dict[str, Any]]:
         for _ in range(10)
     ]
     tables = [(X.iloc[rows], y.iloc[rows]) for rows in splits]
-    in_turn = timed(lambda: [_fit_stack([table]) for table in tables])[1]
-    stacks = [joblib.delayed(_fit_stack)(tables[i : i + 5]) for i in (0, 5)]
+    in_turn = timed(lambda: [fit_stack([table]) for table in tables])[1]
+    stacks = [joblib.delayed(fit_stack)(tables[i : i + 5]) for i in (0, 5)]
     yield row(
         "ten generators as two stacks on one core, against in turn",
         in_turn,

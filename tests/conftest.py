@@ -33,6 +33,17 @@ def trained():
 
 
 @pytest.fixture
+def check_both_modes():
+    """Asserts that rows fall in the two modes of `two_modes`, in the right shares."""
+
+    def check(rows):
+        shares = [(np.linalg.norm(rows - centre, axis=1) < 2).mean() for centre in ([-3, 2], [3, -2])]
+        assert shares == pytest.approx([0.7, 0.3], abs=0.08) and sum(shares) > 0.97
+
+    return check
+
+
+@pytest.fixture
 def rng():
     return np.random.default_rng(0)
 

@@ -19,14 +19,22 @@ from gan_fraud.training import Settings
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 
 
-@pytest.mark.parametrize("shape", [{}, {"seeds": [0, 1, 2], "blocks": [2, 7]}], ids=["numbers", "mixed stack"])
+# Adam turns a gradient that is only rounding into a full step, so at the default rate a mixed stack soon drifts apart.
+@pytest.mark.parametrize(
+    ("settings", "tolerance"),
+    [
+        ({}, {"atol": 1e-2}),
+        ({"learning_rate": 1e-4}, {"atol": 1e-3, "rtol": 1e-3}),
+        ({"learning_rate": 1e-4, "seeds": [0, 1, 2], "blocks": [2, 7]}, {"atol": 1e-3, "rtol": 1e-3}),
+    ],
+    ids=["default rate", "numbers", "mixed stack"],
+)
 @pytest.mark.parametrize("variant", variant_names())
-def test_the_gpu_matches_the_cpu(trained, variant, shape):
-    # Adam turns a gradient that is only rounding into a full step, so at the default rate the two soon drift apart.
-    settings = {"n_steps": 12, "learning_rate": 1e-4} | shape
-    for cpu, gpu in zip(*(trained(make_variant(variant), device=device, **settings) for device in ("cpu", "cuda"))):
+def test_the_gpu_matches_the_cpu(trained, variant, settings, tolerance):
+    stacks = (trained(make_variant(variant), n_steps=12, device=device, **settings) for device in ("cpu", "cuda"))
+    for cpu, gpu in zip(*stacks):
         for name, losses in cpu.history.items():
-            np.testing.assert_allclose(gpu.history[name], losses, atol=1e-3, rtol=1e-3)
+            np.testing.assert_allclose(gpu.history[name], losses, **tolerance)
 
 
 @pytest.mark.parametrize("variant", variant_names())
@@ -40,10 +48,9 @@ def test_the_graph_matches_ordinary_steps_exactly(trained, variant, monkeypatch)
 
 @pytest.mark.parametrize("precision", ["float32", "bfloat16"])
 @pytest.mark.parametrize("variant", variant_names())
-def test_a_whole_fit_recovers_both_modes(variant, precision):
+def test_a_whole_fit_recovers_both_modes(check_both_modes, variant, precision):
     rows = GANOverSampler(variant, device="cuda", precision=precision, random_state=0).fit(*two_modes()).sample(2000)
-    shares = [(np.linalg.norm(rows - centre, axis=1) < 2).mean() for centre in ([-3, 2], [3, -2])]
-    assert shares == pytest.approx([0.7, 0.3], abs=0.08) and sum(shares) > 0.97
+    check_both_modes(rows)
 
 
 def test_the_same_seed_gives_the_same_weights(trained):

@@ -13,12 +13,11 @@ from gan_fraud.training import Settings
 
 
 @pytest.mark.parametrize("variant", variant_names())
-def test_defaults_recover_both_modes(variant):
+def test_defaults_recover_both_modes(check_both_modes, variant):
     X, y = two_modes()
     plain, held = (GANOverSampler(variant, rejection=rule, random_state=0).fit(X, y) for rule in (None, "drs"))
     for rows in (plain.sample(2000), held.sample(2000), held.set_params(rejection="mh").sample(2000)):
-        shares = [(np.linalg.norm(rows - centre, axis=1) < 2).mean() for centre in ([-3, 2], [3, -2])]
-        assert shares == pytest.approx([0.7, 0.3], abs=0.08) and sum(shares) > 0.97
+        check_both_modes(rows)
 
 
 @pytest.mark.parametrize("variant", ["siamese", "triplet", "classifier"])

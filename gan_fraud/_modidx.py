@@ -407,6 +407,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                    'gan_fraud.storage.read_state': ('storage.html#read_state', 'gan_fraud/storage.py'),
                                    'gan_fraud.storage.write_state': ('storage.html#write_state', 'gan_fraud/storage.py')},
             'gan_fraud.style': { 'gan_fraud.style.Picture': ('style.html#picture', 'gan_fraud/style.py'),
+                                 'gan_fraud.style.Picture._ipython_display_': ( 'style.html#picture._ipython_display_',
+                                                                                'gan_fraud/style.py'),
                                  'gan_fraud.style.Picture._repr_png_': ('style.html#picture._repr_png_', 'gan_fraud/style.py'),
                                  'gan_fraud.style.panels': ('style.html#panels', 'gan_fraud/style.py'),
                                  'gan_fraud.style.plain': ('style.html#plain', 'gan_fraud/style.py')},

@@ -6,7 +6,6 @@
 from __future__ import annotations
 
 import io
-import sys
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -30,9 +29,10 @@ class Picture(Figure):
         Image.open(full).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE).save(small, "png")  # far smaller
         return small.getvalue()
 
+    def _ipython_display_(self) -> None:  # or Matplotlib's inline backend would draw its own, far larger
+        from IPython.display import display_png
 
-if (_ipython := sys.modules.get("IPython")) and (_shell := _ipython.get_ipython()):  # or the inline backend draws it
-    _shell.display_formatter.formatters["image/png"].for_type(Picture, Picture._repr_png_)
+        display_png(self._repr_png_(), raw=True)
 
 # %% ../nbs/02_style.ipynb #c287c89f
 def panels(

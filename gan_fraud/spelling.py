@@ -14,11 +14,12 @@ import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
 # %% auto #0
-__all__ = ['Spelling', 'as_text', 'parse_column']
+__all__ = ['MISSING', 'Spelling', 'as_text', 'parse_column']
 
-# %% ../nbs/03_spelling.ipynb #3406f7ca
+# %% ../nbs/03_spelling.ipynb #103b21e0
 _BLANKS = ["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None", "NaT", "<NA>", "?", "-"]
 _BLANKS += ["#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"]  # a spreadsheet's failed formulas
+MISSING = {blank.casefold() for blank in _BLANKS} | {".", "--", "\\n"}
 
 
 @dataclass

@@ -300,6 +300,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                     'gan_fraud.networks.evaluate': ('networks.html#evaluate', 'gan_fraud/networks.py'),
                                     'gan_fraud.networks.forward': ('networks.html#forward', 'gan_fraud/networks.py'),
                                     'gan_fraud.networks.has_bfloat16': ('networks.html#has_bfloat16', 'gan_fraud/networks.py'),
+                                    'gan_fraud.networks.has_onednn': ('networks.html#has_onednn', 'gan_fraud/networks.py'),
                                     'gan_fraud.networks.masked': ('networks.html#masked', 'gan_fraud/networks.py'),
                                     'gan_fraud.networks.product': ('networks.html#product', 'gan_fraud/networks.py'),
                                     'gan_fraud.networks.without_subnormals': ('networks.html#without_subnormals', 'gan_fraud/networks.py')},

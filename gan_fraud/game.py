@@ -79,7 +79,7 @@ def make_variant(variant: str | type[Variant], options: Mapping[str, Any] | None
         )
     return with_options(variant, options)
 
-# %% ../nbs/12_game.ipynb #f4387a01
+# %% ../nbs/12_game.ipynb #27b2e1e0
 class Head:
     "Leaves numbers as they are, and takes a softmax over each block."
 
@@ -87,8 +87,8 @@ class Head:
 
     def __init__(self, width: int, blocks: Sequence[int], device: str) -> None:
         self.start, self.count = width - sum(blocks), len(blocks)
-        self.owner = torch.tensor(np.repeat(np.arange(len(blocks)), blocks), device=device)
-        self.edges = torch.tensor(np.cumsum([0, *blocks]), device=device)
+        self.owner = torch.tensor(np.repeat(np.arange(len(blocks)), blocks), dtype=torch.int64, device=device)
+        self.edges = torch.tensor(np.cumsum([0, *blocks]), dtype=torch.int64, device=device)
 
     def _totals(self, values: Tensor) -> Tensor:
         # Not scatter_add: a GPU adds its terms in any order, and a seed would no longer fix the rows.

@@ -69,7 +69,7 @@ def test_bad_files_are_refused(quick, numeric, path, tmp_path):
         (b"", "truncated"),
         (pickle.dumps(Trap()), "not a gan-fraud model"),
         (safetensors.numpy.save(weights), "another kind"),
-        (good.replace(b'"version":"1"', b'"version":"2"'), "upgrade gan-fraud"),
+        (good.replace(b'"version":"2"', b'"version":"3"'), "upgrade gan-fraud"),
         (safetensors.numpy.save(weights, unknown), "cannot be read"),
     ]
     for content, message in files:

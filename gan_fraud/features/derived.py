@@ -13,9 +13,12 @@ import numpy as np
 import pandas as pd
 
 # %% auto #0
-__all__ = ['plain_columns', 'Lookup', 'Clock', 'Deviation', 'Derived']
+__all__ = ['DAY', 'plain_columns', 'Lookup', 'Clock', 'Elapsed', 'Deviation', 'Derived']
 
-# %% ../../nbs/features/derived.ipynb #990183a3
+# %% ../../nbs/features/derived.ipynb #847561e7
+DAY = 24 * 3600  # in seconds
+
+
 def plain_columns(table: pd.DataFrame) -> dict[Any, np.ndarray]:
     "Each column of a table of numbers and categories as an array: its numbers, or its category codes."
     return {
@@ -62,6 +65,24 @@ class Clock:
         seconds = np.asarray(columns[self.column], float)
         return np.floor((seconds + self.offset) / self.step) % self.period
 
+# %% ../../nbs/features/derived.ipynb #c0f2cb40
+@dataclass
+class Elapsed:
+    "The days from one date to another."
+
+    name: str  # of the new column
+    start: Any  # the name of the first date
+    end: Any  # the name of the second
+
+    @property
+    def sources(self) -> list[Any]:
+        "The columns that it reads."
+        return [self.start, self.end]
+
+    def of(self, columns: Mapping[Any, Any]) -> Any:
+        "Each row's days, with their fraction."
+        return (columns[self.end] - columns[self.start]) / DAY
+
 # %% ../../nbs/features/derived.ipynb #2f8c08ef
 @dataclass
 class Deviation:
@@ -82,13 +103,13 @@ class Deviation:
         total = sum(weight * np.arcsinh(columns[name], dtype=float) for name, weight in self.weights.items())
         return total - self.centres[columns[self.column]]
 
-# %% ../../nbs/features/derived.ipynb #2bbd8e05
+# %% ../../nbs/features/derived.ipynb #e655e3ba
 @dataclass
 class Derived:
     "How a table of numbers and categories loses some columns and gains others. By default it is left as it is."
 
     dropped: list[Any] = field(default_factory=list)  # the names of the columns that the model does not see
-    added: list[Lookup | Clock | Deviation] = field(default_factory=list)
+    added: list[Lookup | Clock | Elapsed | Deviation] = field(default_factory=list)
 
     def transform(self, table: pd.DataFrame) -> pd.DataFrame:
         "The columns that are kept, in their order, then the added ones."

@@ -18,7 +18,8 @@ from sklearn.model_selection import ParameterSampler, StratifiedKFold, train_tes
 from benchmarks.common import RESULTS, find_sets, load_set, record, set_name
 from benchmarks.peers import PEERS
 from gan_fraud import AugmentedClassifier, GANOverSampler
-from gan_fraud.boosters import balancing_weights, booster, fit_classifier
+from gan_fraud.boosters import booster
+from gan_fraud.boosters.fitting import balancing_weights, fit_classifier
 from gan_fraud.features import Features
 from gan_fraud.lessons import Recipe
 from gan_fraud.methods import resample

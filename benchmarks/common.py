@@ -1,8 +1,12 @@
-"""What the benchmarks share: their data, their timer, and how they record a result."""
+"""What the benchmarks share: their data, their timer, the last release, and how they record a result."""
 
+import io
 import json
+import os
 import platform
+import subprocess
 import sys
+import tarfile
 import time
 from collections.abc import Callable
 from importlib.metadata import version
@@ -18,7 +22,9 @@ from gan_fraud.encoding import identifiers
 from gan_fraud.networks import has_bfloat16
 from gan_fraud.report import write_csv
 
-RESULTS = Path(__file__).parent.parent / "nbs" / "studies" / "results"
+ROOT = Path(__file__).parent.parent
+RESULTS = ROOT / "nbs" / "studies" / "results"
+RELEASE = "a739d1d"  # the commit of version 0.1.0
 LABELS = ("Class", "target", "FraudFound_P", "is_fraud", "TX_FRAUD")
 
 
@@ -39,10 +45,28 @@ def load_set(path: Path | None) -> tuple[pd.DataFrame, pd.Series]:
     return table.drop(columns=target), table[target].astype(int)
 
 
-def timed(work: Callable[[], Any]) -> tuple[Any, float]:
-    """The result of `work`, and the seconds that it took."""
-    start = time.perf_counter()
-    return work(), time.perf_counter() - start
+def timed(work: Callable[[], Any], clock: Callable[[], float] = time.perf_counter) -> tuple[Any, float]:
+    """The result of `work`, and the seconds that it took by `clock`. `time.process_time` gives CPU seconds."""
+    start = clock()
+    result = work()
+    return result, clock() - start
+
+
+def unpack_release() -> Path:
+    """A folder that holds the `gan_fraud` package of the last release, taken from this repository's history."""
+    folder = ROOT / "out" / f"release-{RELEASE}"
+    if not folder.exists():
+        archive = subprocess.check_output(["git", "archive", RELEASE, "gan_fraud"], cwd=ROOT)
+        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+            files.extractall(folder, filter="data")
+    return folder
+
+
+def run_in_release(code: str, *arguments: object) -> str:
+    """What Python `code` prints when `gan_fraud` is the last release. Give paths among `arguments` as absolute ones."""
+    folder = unpack_release()
+    command = [sys.executable, "-c", code, *map(str, arguments)]
+    return subprocess.check_output(command, cwd=folder, env=os.environ | {"PYTHONPATH": str(folder)}, text=True)
 
 
 def record(name: str, rows: Any, out: Path, gpu: bool = False) -> None:

@@ -18,9 +18,9 @@ import pandas as pd
 import torch
 
 from gan_fraud import load_creditcard, read_table
-from gan_fraud.encoding import identifiers
 from gan_fraud.networks import has_bfloat16
 from gan_fraud.report import write_csv
+from gan_fraud.tables.schema import Schema
 
 ROOT = Path(__file__).parent.parent
 RESULTS = ROOT / "nbs" / "studies" / "results"
@@ -41,7 +41,8 @@ def load_set(path: Path | None) -> tuple[pd.DataFrame, pd.Series]:
     """A table without its identifiers, its exact duplicates, or rows whose label is neither 0 nor 1."""
     table = pd.concat(load_creditcard(), axis=1) if path is None else read_table(path)
     target = next(name for name in LABELS if name in table)
-    table = table[table[target].astype(str).isin(["0", "1"])].drop(columns=identifiers(table)).drop_duplicates()
+    table = table[table[target].astype(str).isin(["0", "1"])]
+    table = table.drop(columns=Schema.infer(table).names("identifier")).drop_duplicates()
     return table.drop(columns=target), table[target].astype(int)
 
 

@@ -96,9 +96,9 @@ def tilted(n_rows: int = 2000, seed: int = 0) -> tuple[pd.DataFrame, pd.Series]:
     risk = X.sum(axis=1) + rng.normal(size=n_rows)
     return X, (risk > 5.6).astype(int).rename("fraud")
 
-# %% ../nbs/00_data.ipynb #d5ebfc39
+# %% ../nbs/00_data.ipynb #6b6af976
 N_DAYS = 60
-TAMPERED_SHARE = 0.1  # of the terminals,
+TAMPERED_SHARE = 0.2  # of the terminals,
 TAMPERED_DAYS = 25  # each for this long
 CITIES = {"Lyon": "France", "Lille": "France", "Ghent": "Belgium", "Liège": "Belgium", "Bonn": "Germany"}
 
@@ -107,7 +107,7 @@ def payments(n_rows: int = 12_000, seed: int = 0) -> tuple[pd.DataFrame, pd.Seri
     "A simulated log of sixty days of payments, in time order, about 3% of them frauds."
     rng = np.random.default_rng(seed)
     n_customers = n_rows // 15
-    n_terminals = n_rows // 80
+    n_terminals = n_rows // 200
     day = np.sort(rng.uniform(0, N_DAYS, n_rows))
     customer = rng.integers(n_customers, size=n_rows)
     terminal = rng.integers(n_terminals, size=n_rows)
@@ -131,8 +131,8 @@ def payments(n_rows: int = 12_000, seed: int = 0) -> tuple[pd.DataFrame, pd.Seri
     is_ever_tampered = rng.random(n_terminals) < TAMPERED_SHARE
     days_since = day - rng.uniform(-TAMPERED_DAYS, N_DAYS, n_terminals)[terminal]
     is_tampered = is_ever_tampered[terminal] & (days_since > 0) & (days_since < TAMPERED_DAYS)
-    log_odds = -6.5 + 1.3 * (np.log(X.amount) - 3.5) + 0.3 * X.logins
-    log_odds += np.where(is_tampered, 6.0, 0)
+    log_odds = -7.2 + 1.5 * (np.log(X.amount) - 3.5) + 0.3 * X.logins
+    log_odds += np.where(is_tampered, 5.5, 0)
     log_odds += np.where(X.channel == "web", 1.0, 0)
     log_odds += np.where(X.paid_at.dt.hour < 5, 1.5, 0)
     return X, (rng.random(n_rows) < expit(log_odds)).astype(int).rename("fraud")

@@ -96,7 +96,7 @@ def tilted(n_rows: int = 2000, seed: int = 0) -> tuple[pd.DataFrame, pd.Series]:
     risk = X.sum(axis=1) + rng.normal(size=n_rows)
     return X, (risk > 5.6).astype(int).rename("fraud")
 
-# %% ../nbs/00_data.ipynb #6b6af976
+# %% ../nbs/00_data.ipynb #9cf840ae
 N_DAYS = 60
 TAMPERED_SHARE = 0.2  # of the terminals,
 TAMPERED_DAYS = 25  # each for this long
@@ -107,7 +107,7 @@ def payments(n_rows: int = 12_000, seed: int = 0) -> tuple[pd.DataFrame, pd.Seri
     "A simulated log of sixty days of payments, in time order, about 3% of them frauds."
     rng = np.random.default_rng(seed)
     n_customers = n_rows // 15
-    n_terminals = n_rows // 200
+    n_terminals = n_rows // 160
     day = np.sort(rng.uniform(0, N_DAYS, n_rows))
     customer = rng.integers(n_customers, size=n_rows)
     terminal = rng.integers(n_terminals, size=n_rows)

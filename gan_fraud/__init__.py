@@ -6,7 +6,7 @@
 __all__ = ['AugmentedClassifier', 'GANOverSampler', 'compare', 'fidelity', 'load', 'load_creditcard', 'paper_pipeline',
            'paper_sampler', 'read_table', 'sweep']
 
-# %% ../nbs/99_public.ipynb #585836f3
+# %% ../nbs/99_public.ipynb #1da615d0
 from importlib import import_module
 from typing import Any
 
@@ -32,7 +32,7 @@ _MODULES = {
     "load_creditcard": "datasets",
     "paper_pipeline": "papers",
     "paper_sampler": "papers",
-    "read_table": "files",
+    "read_table": "tables.files",
     "sweep": "counts",
 }
 

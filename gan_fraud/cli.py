@@ -53,7 +53,7 @@ def _kinds(pairs: list[str] | None) -> dict[str, str]:
         raise ValueError("--kinds takes COLUMN=KIND, such as zip=category.")
     return {name: kind for name, _, kind in (pair.rpartition("=") for pair in pairs or [])}
 
-# %% ../nbs/62_cli.ipynb #3234ac49
+# %% ../nbs/62_cli.ipynb #0095351b
 @app.command
 def compare(
     file: Path | None = None,
@@ -95,7 +95,7 @@ def compare(
         seed: The seed of the splits and the models.
     """
     from gan_fraud.datasets import load_creditcard
-    from gan_fraud.files import find_column, read_table
+    from gan_fraud.tables.files import find_column, read_table
 
     if file is None:
         X, y = load_creditcard()

@@ -13,10 +13,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 # %% auto #0
-__all__ = ['MISSING', 'SAMPLE_CELLS', 'Spelling', 'Parsed', 'name_cell', 'Ambiguous', 'sample_cells', 'matches', 'all_match',
-           'extract']
+__all__ = ['MISSING', 'SAMPLE_CELLS', 'is_missing', 'Spelling', 'Parsed', 'name_cell', 'Ambiguous', 'sample_cells', 'matches',
+           'all_match', 'extract']
 
-# %% ../../nbs/tables/cells.ipynb #8ccc0520
+# %% ../../nbs/tables/cells.ipynb #50776f45
 MISSING = {
     *("", "na", "n/a", "n.a.", "nan", "nat", "<na>", "null", "(null)", "none", "nil", "missing"),
     *("?", ".", "..", "-", "--", "---", "\N{EN DASH}", "\N{EM DASH}"),
@@ -24,6 +24,11 @@ MISSING = {
     *("0001-01-01", "0001-01-01 00:00:00", "0001-01-01t00:00:00"),  # a date that .NET or Go never set
     *("#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"),  # a spreadsheet's failed formulas
 }
+
+
+def is_missing(stripped: pd.Series) -> np.ndarray:
+    "Whether each cell, which has no spaces around it, stands for a missing value."
+    return stripped.str.lower().isin(MISSING).to_numpy(bool)
 
 # %% ../../nbs/tables/cells.ipynb #300aa9e8
 @dataclass
@@ -82,13 +87,13 @@ class Ambiguous(ValueError):
         super().__init__(message)
         self.option = option
 
-# %% ../../nbs/tables/cells.ipynb #4f9b5271
+# %% ../../nbs/tables/cells.ipynb #d4e7484f
 SAMPLE_CELLS = 200
 
 
 def sample_cells(text: pd.Series, n: int = SAMPLE_CELLS) -> pd.Series:
     "About `n` cells, evenly spaced, and the first among them."
-    return text.iloc[:: max(len(text) // n, 1)]
+    return text.take(np.arange(0, len(text), max(len(text) // n, 1)))
 
 
 def matches(text: pd.Series, pattern: str) -> np.ndarray:

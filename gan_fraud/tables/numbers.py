@@ -17,7 +17,7 @@ from .cells import Ambiguous, Parsed, Spelling, all_match, extract, matches, nam
 
 # %% auto #0
 __all__ = ['CURRENCY_CODES', 'CURRENCY_WORDS', 'UNITS', 'SIGNS', 'GROUP_MARKS', 'EXPONENT', 'INFINITY', 'BARE', 'FRAMED', 'CODES',
-           'CODE_COLUMNS', 'IP_ADDRESS', 'WORTH_READING', 'may_be_numbers', 'parse_numbers']
+           'CODE_COLUMNS', 'IP_ADDRESS', 'WHOLE', 'WORTH_READING', 'may_be_numbers', 'parse_plain', 'parse_numbers']
 
 # %% ../../nbs/tables/numbers.ipynb #00fc779d
 CURRENCY_CODES = """
@@ -143,7 +143,8 @@ def _are_codes(text: pd.Series) -> bool:
     has_decimals = matches(sample, r".*\d[.,]\d.*").any()
     return not has_decimals and bool(matches(text, "|".join(CODES)).any())
 
-# %% ../../nbs/tables/numbers.ipynb #bc5bb70d
+# %% ../../nbs/tables/numbers.ipynb #dc6943bc
+WHOLE = r"-?\d+(?:\.0)?"  # pandas writes 12.0 in a column with a gap
 WORTH_READING = 0.3  # the share of a sample that must be numbers; well below a half, to allow for chance
 
 
@@ -159,6 +160,17 @@ def may_be_numbers(text: pd.Series) -> bool:
     return bool((~_strays(digits, signs)).mean() > WORTH_READING) and not _are_codes(text)
 
 
+def parse_plain(cells: pd.Series, decimal: str | None) -> tuple[pd.Series, Spelling] | None:
+    "A short cut for the usual column, which a program wrote and which has no gap. None for any other."
+    if all_match(cells, r"-?(?:0|[1-9]\d{0,17})"):
+        return pd.Series(_cast(cells, pa.int64()), cells.index, name=cells.name), Spelling()
+    is_plain = decimal == "." and all_match(cells, rf"-?(?:0|[1-9]\d*)(?:\.\d+)?{EXPONENT}")
+    if is_plain and not all_match(cells, WHOLE):
+        values = pd.Series(_cast(cells, pa.float64()), cells.index, name=cells.name)
+        return values, Spelling(decimal=".", places=_shared_places(cells))
+    return None
+
+
 def parse_numbers(
     text: pd.Series,  # cells with no spaces around them, and none missing
     decimal: str | None,  # the decimal mark, if both would fit
@@ -171,7 +183,7 @@ def parse_numbers(
     mark = _choose_mark(text, digits, marks, decimal)
     plain = _plain_digits(digits, mark)
     no_strays = np.zeros(len(text), bool)
-    if all_match(plain, r"-?\d+(?:\.0)?"):
+    if all_match(plain, WHOLE):
         try:
             whole = _cast(plain.str.removesuffix(".0"), pa.int64())
         except pa.ArrowInvalid:  # too long for 64 bits, and a float would change its last digits

@@ -44,7 +44,7 @@ def _find_header(rows: list[list[str]]) -> int:
         return found - 1
     return found
 
-# %% ../../nbs/tables/sheets.ipynb #188d1a9b
+# %% ../../nbs/tables/sheets.ipynb #68d96a03
 CHUNK_CELLS = 500_000  # some 40 MB of Python strings
 TOTAL = re.compile(r"(grand |sub)?totals?:?|sum:?|summe|gesamt|totale|totaal|合计|合計|итого", re.IGNORECASE)
 
@@ -84,35 +84,38 @@ class Sheet:
 
     def chunks(self) -> Iterator[pd.DataFrame]:
         "The cells below the header, as text, indexed by each row's place in the file."
-        width = len(self.header)
         body = itertools.dropwhile(lambda row: row[0] <= self.header_place, self.rows())
         last = None
-        while rows := list(itertools.islice(body, max(CHUNK_CELLS // width, 1))):
-            chunk = self._frame([row if len(row[1]) == width else self._fit(row) for row in rows])
+        for first in body:
+            rest = itertools.islice(body, CHUNK_CELLS // len(self.header))
+            chunk = self._frame(itertools.chain([first], rest))
             if len(chunk):
                 last = chunk
                 yield chunk
         if last is not None:
             self._refuse_totals(last)
 
-    def _fit(self, row: Row) -> Row:
-        "A row of another length than the header, if only blank cells make the difference."
-        number, cells = row
+    def _fit(self, number: int, cells: list[str]) -> list[str]:
+        "The cells of a row of another length than the header, if only blank ones make the difference."
         width = len(self.header)
         n_named = max(i for i, name in enumerate(self.header) if name.strip()) + 1
-        if _n_filled(cells[width:]) or (len(cells) < n_named and _n_filled(cells)):
+        if _n_filled(cells[width:]) or len(cells) < n_named:
             problem = f"{self.place} {number} has {len(cells)} fields and the header {width}"
             raise ValueError(f"{self.path}: {problem}. Mend the file, or name the separator with --sep.")
-        return number, (cells + [""] * width)[:width]
+        return (cells + [""] * width)[:width]
 
-    def _frame(self, rows: list[Row]) -> pd.DataFrame:
-        "Rows of the header's length as a frame, without the blank ones."
+    def _frame(self, rows: Iterator[Row]) -> pd.DataFrame:
+        "Rows as a frame, without the blank ones."
         width = len(self.header)
-        flat = pa.array([cells for _, cells in rows], pa.list_(pa.large_string())).flatten()
-        columns = [pd.array(flat.take(np.arange(i, len(flat), width)), "string[pyarrow]") for i in range(width)]
-        frame = pd.DataFrame(dict(zip(self.names, columns)), pd.Index([number for number, _ in rows], name=self.place))
-        starts_blank = np.flatnonzero(frame.iloc[:, 0].str.strip() == "")
-        return frame.drop(index=[rows[i][0] for i in starts_blank if not _n_filled(rows[i][1])])
+        numbers = []
+        flat: list[str] = []  # with a list kept for each row, collecting garbage would take half the time
+        for number, cells in rows:
+            if any(map(str.strip, cells)):
+                numbers.append(number)
+                flat += cells if len(cells) == width else self._fit(number, cells)
+        text = pa.array(flat, pa.large_string())
+        columns = [pd.array(text.take(np.arange(i, len(text), width)), "string[pyarrow]") for i in range(width)]
+        return pd.DataFrame(dict(zip(self.names, columns)), pd.Index(np.array(numbers, np.int64), name=self.place))
 
     def _refuse_totals(self, chunk: pd.DataFrame) -> None:
         "Refuse a last row that starts with a word such as Total, unless other rows have it too: it is also a merchant."

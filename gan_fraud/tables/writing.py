@@ -182,7 +182,7 @@ def _write_workbook(tables: Iterable[pa.Table], path: Path) -> None:
             for column, value in enumerate(values):
                 _write_cell(sheet, row, column, value)
 
-# %% ../../nbs/tables/writing.ipynb #2e1f4c65
+# %% ../../nbs/tables/writing.ipynb #928cbda4
 def _write_parquet(tables: Iterable[pa.Table], path: Path) -> None:
     tables = iter(tables)
     first = next(tables)
@@ -211,6 +211,9 @@ def write_tables(
 def write_like(source: Sheet | ParquetTable, tables: Iterable[pa.Table], out: Path, encoding: str) -> None:
     "Write `tables`, whose rows came from `source`. From text to text, its separator and every cell stay as they were."
     if isinstance(source, Sheet) and source.path.suffix.lower() not in WORKBOOK_ENDINGS:
+        if is_text(out):
+            typed = dict(zip(source.names, source.header))
+            tables = (table.rename_columns([typed.get(name, name) for name in table.column_names]) for table in tables)
         write_tables(tables, out, source.sep, encoding)
     else:
         write_tables(_without_formulas(tables) if is_text(out) else tables, out, encoding=encoding)

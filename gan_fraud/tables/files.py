@@ -76,7 +76,7 @@ def find_column(name: Any, columns: Iterable[Any]) -> Any:
     alike = [column for column in columns if _letters(column) == _letters(name)]
     return alike[0] if len(alike) == 1 else check_name("column", name, columns)
 
-# %% ../../nbs/tables/files.ipynb #cbc4f2e9
+# %% ../../nbs/tables/files.ipynb #b4865bc7
 class ColumnReader:
     "Gives a type to the columns of one sheet, whole or a chunk at a time."
 
@@ -104,7 +104,7 @@ class ColumnReader:
         return values, spelling
 
     def read_times(self, cells: pd.Series) -> tuple[pd.Series, Spelling]:
-        "Read cells that are known to be dates. Numbers, such as 20240131 or a count of seconds, are left to the schema."
+        "Read cells that are known to be dates. Numbers, such as a count of seconds, are left to the schema."
         stripped = cells.str.strip()
         are_numbers = all_match(stripped[~is_missing(stripped)], r"\d+(?:\.\d+)?")
         return self.read(cells, "number" if are_numbers else "datetime")

@@ -18,8 +18,8 @@ import pandas as pd
 import torch
 
 from gan_fraud import load_creditcard, read_table
-from gan_fraud.networks import has_bfloat16
-from gan_fraud.report import write_csv
+from gan_fraud.comparison.report import write_csv
+from gan_fraud.game.networks import has_bfloat16
 from gan_fraud.tables.schema import Schema
 
 ROOT = Path(__file__).parent.parent

@@ -11,9 +11,9 @@ from sklearn.model_selection import train_test_split
 from benchmarks.common import RESULTS, find_sets, load_set, record, set_name, timed
 from benchmarks.peers import PEERS
 from gan_fraud import GANOverSampler, fidelity
+from gan_fraud.comparison.methods import resample
+from gan_fraud.comparison.scheduling import run_tasks
 from gan_fraud.features import Features
-from gan_fraud.methods import resample
-from gan_fraud.scheduling import run_tasks
 
 OURS: dict[str, dict[str, Any]] = {
     "default": {},

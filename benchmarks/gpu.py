@@ -14,7 +14,7 @@ from benchmarks.common import RESULTS, load_set, record, timed
 from benchmarks.speed import fit_stack, paper_step, race, unit_rows, unit_scale
 from benchmarks.textbook import train_textbook
 from gan_fraud.game import variant_names
-from gan_fraud.papers import paper_sampler
+from gan_fraud.reproduction.papers import paper_sampler
 from gan_fraud.runtime import one_thread
 
 

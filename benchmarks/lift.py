@@ -18,12 +18,12 @@ from sklearn.model_selection import ParameterSampler, StratifiedKFold, train_tes
 from benchmarks.common import RESULTS, find_sets, load_set, record, set_name
 from benchmarks.peers import PEERS
 from gan_fraud import AugmentedClassifier, GANOverSampler
+from gan_fraud.augmented.distillation import Recipe
 from gan_fraud.boosters import booster
 from gan_fraud.boosters.fitting import balancing_weights, fit_classifier
+from gan_fraud.comparison.methods import resample
+from gan_fraud.comparison.scheduling import run_tasks
 from gan_fraud.features import Features
-from gan_fraud.lessons import Recipe
-from gan_fraud.methods import resample
-from gan_fraud.scheduling import run_tasks
 
 CARDS = {"reg_lambda": 5, "min_child_weight": 1}
 SMALL = {"n_estimators": 300, "learning_rate": 0.05, "reg_lambda": 1, "min_child_weight": 0.1}

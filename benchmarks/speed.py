@@ -18,10 +18,10 @@ from benchmarks.peers import PEERS
 from benchmarks.textbook import train_textbook
 from gan_fraud import GANOverSampler
 from gan_fraud.game import make_variant, variant_names
-from gan_fraud.networks import has_bfloat16, product
+from gan_fraud.game.networks import has_bfloat16, product
+from gan_fraud.game.training import Examples, Settings, train
 from gan_fraud.runtime import one_thread
-from gan_fraud.sampler import fit_together
-from gan_fraud.training import Examples, Settings, train
+from gan_fraud.sampler.oversampler import fit_together
 
 GENERATOR, CRITIC, BATCH, UPDATES = (30, 128, 256, 512, 30), (30, 512, 256, 128, 1), 64, 5
 

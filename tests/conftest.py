@@ -4,7 +4,7 @@ import pytest
 from hypothesis import settings
 
 from gan_fraud import GANOverSampler
-from gan_fraud.training import Examples, Settings, train
+from gan_fraud.game.training import Examples, Settings, train
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

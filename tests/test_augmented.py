@@ -16,11 +16,12 @@ from sklearn.model_selection import TimeSeriesSplit
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from gan_fraud import AugmentedClassifier, search
+from gan_fraud import AugmentedClassifier
+from gan_fraud.augmented import search
+from gan_fraud.augmented.distillation import Recipe, make_lesson
+from gan_fraud.augmented.teacher import MEMBERS, USUAL_WEIGHTS
 from gan_fraud.boosters import booster
 from gan_fraud.datasets import tilted
-from gan_fraud.lessons import Recipe, make_lesson
-from gan_fraud.teacher import MEMBERS, USUAL_WEIGHTS
 
 pytestmark = pytest.mark.filterwarnings("ignore::gan_fraud.checks.Notice")
 SERIAL = {"n_jobs": 1, "random_state": 0}

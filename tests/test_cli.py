@@ -9,8 +9,10 @@ import pyarrow.parquet
 import pytest
 from pandas.testing import assert_frame_equal
 
-from gan_fraud import load_creditcard, papers, read_table, reproduction
+from gan_fraud import load_creditcard, read_table
 from gan_fraud.cli import main
+from gan_fraud.reproduction import experiments as reproduction
+from gan_fraud.reproduction import papers
 
 
 @pytest.fixture(autouse=True)

@@ -9,8 +9,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 
-from gan_fraud import cells, compare, sweep
-from gan_fraud.methods import DEFAULT_METHODS
+from gan_fraud import compare, sweep
+from gan_fraud.comparison import tasks as cells
+from gan_fraud.comparison.methods import DEFAULT_METHODS
 
 pytestmark = pytest.mark.filterwarnings("ignore::gan_fraud.checks.Notice")
 SERIAL = {"n_jobs": 1, "n_splits": 2}

@@ -14,7 +14,7 @@ from sklearn.base import clone
 from gan_fraud import GANOverSampler
 from gan_fraud.datasets import two_modes
 from gan_fraud.game import make_variant, variant_names
-from gan_fraud.training import Settings
+from gan_fraud.game.training import Settings
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 

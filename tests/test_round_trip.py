@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal, assert_series_equal
 
 from gan_fraud import GANOverSampler, load
-from gan_fraud.encoding import Encoder
+from gan_fraud.sampler.encoding import Encoder
 
 DATES = st.datetimes(pd.Timestamp("1900").to_pydatetime(), pd.Timestamp("2100").to_pydatetime())
 VALUES = {

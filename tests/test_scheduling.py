@@ -11,7 +11,8 @@ from distributed import Client, LocalCluster
 from pandas.testing import assert_frame_equal
 from sklearn.linear_model import LogisticRegression
 
-from gan_fraud import AugmentedClassifier, cells, compare
+from gan_fraud import AugmentedClassifier, compare
+from gan_fraud.comparison import tasks as cells
 from gan_fraud.datasets import tilted
 from gan_fraud.runtime import job_budget
 

@@ -8,8 +8,8 @@ from scipy.stats import kstest, norm
 from gan_fraud import GANOverSampler
 from gan_fraud.datasets import two_modes
 from gan_fraud.game import make_variant, variant_names
-from gan_fraud.rejection import DRS, MH
-from gan_fraud.training import Settings
+from gan_fraud.game.rejection import DRS, MH
+from gan_fraud.game.training import Settings
 
 
 @pytest.mark.parametrize("variant", variant_names())

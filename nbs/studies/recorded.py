@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 from IPython.display import Markdown
 
-from gan_fraud.intervals import paired_differences
+from gan_fraud.comparison.intervals import paired_differences
 
 RESULTS = Path(__file__).parent / "results"
 

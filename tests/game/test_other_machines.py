@@ -11,7 +11,7 @@ import torch
 
 from gan_fraud import networks
 from gan_fraud.game import Head
-from gan_fraud.networks import MLP, has_bfloat16, has_onednn, product
+from gan_fraud.game.networks import MLP, has_bfloat16, has_onednn, product
 
 
 @pytest.fixture

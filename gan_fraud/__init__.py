@@ -6,7 +6,7 @@
 __all__ = ['AugmentedClassifier', 'GANOverSampler', 'compare', 'fidelity', 'load', 'load_creditcard', 'paper_pipeline',
            'paper_sampler', 'read_table', 'sweep']
 
-# %% ../nbs/basics/public.ipynb #fc82f6b5
+# %% ../nbs/basics/public.ipynb #c032b8f1
 from importlib import import_module
 from typing import Any
 
@@ -28,7 +28,7 @@ _MODULES = {
     "GANOverSampler": "sampler.oversampler",
     "compare": "comparison",
     "fidelity": "comparison.fidelity",
-    "load": "sampler.oversampler",
+    "load": "loading",
     "load_creditcard": "datasets",
     "paper_pipeline": "reproduction.papers",
     "paper_sampler": "reproduction.papers",

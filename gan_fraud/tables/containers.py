@@ -21,7 +21,7 @@ from .labels import check_rows, count_classes, to_labels  # noqa: F401
 # %% auto #0
 __all__ = ['to_frame', 'record_columns', 'check_table', 'Container', 'append']
 
-# %% ../../nbs/tables/containers.ipynb #2db4a4cf
+# %% ../../nbs/tables/containers.ipynb #43d16f9f
 def _is_polars(X: Any) -> bool:
     polars: Any = sys.modules.get("polars")
     return polars is not None and isinstance(X, polars.DataFrame | polars.Series)
@@ -40,41 +40,47 @@ def to_frame(X: Any) -> pd.DataFrame:
         raise ValueError(f"Expected a 2D table, got {values.ndim}D. Reshape your data to rows and columns.")
     if values.dtype.kind == "c":
         raise ValueError("Complex data not supported.")
-    if isinstance(X, list | tuple) and values.dtype.kind in "UO":
+    if values.dtype.kind not in "UOS":
+        return pd.DataFrame(values, copy=False)
+    if isinstance(X, list | tuple):
         return pd.DataFrame(list(X))  # a type for each column, where NumPy would turn numbers into text
-    return pd.DataFrame(values, dtype=object if values.dtype.kind in "UOS" else None, copy=False)
+    return pd.DataFrame(values, dtype=object, copy=False)
 
 
 def record_columns(estimator: Any, table: pd.DataFrame) -> None:
-    "Set scikit-learn's `n_features_in_`, and `feature_names_in_` if every name is text."
+    "For an estimator's own `fit`: set scikit-learn's `n_features_in_`, and `feature_names_in_` if all names are text."
     estimator.n_features_in_ = table.shape[1]
-    vars(estimator).pop("feature_names_in_", None)
     if all(isinstance(name, str) for name in table):
         estimator.feature_names_in_ = np.array(table.columns, object)
+    elif hasattr(estimator, "feature_names_in_"):
+        del estimator.feature_names_in_
 
-
-def check_table(table: pd.DataFrame | sparse.csr_array, n_labels: int) -> None:
-    "Refuse a table that is empty, too wide, of another length than its labels, or holds infinity."
-    if 0 in table.shape:
-        what = "sample" if table.shape[0] == 0 else "feature"
-        raise ValueError(f"Found 0 {what}(s) (shape={table.shape}) while a minimum of 1 is required.")
-    if table.shape[0] != n_labels:
-        raise ValueError(f"X has {table.shape[0]} rows and y has {n_labels}: inconsistent numbers of samples.")
-    check_limit("columns", table.shape[1], MAX_COLUMNS)
-    if sparse.issparse(table):
-        infinite = table.indices[np.isinf(table.data)].tolist()
-    else:
-        infinite = [name for name, column in table.items() if _has_infinity(column)]
-    if infinite:
-        raise ValueError(f"Column {infinite[0]!r} holds infinity. Replace it with a number, or with NaN for missing.")
-
-
+# %% ../../nbs/tables/containers.ipynb #343010c8
 def _has_infinity(column: pd.Series) -> bool:
     if column.dtype.kind == "f":
         return bool(np.isinf(column.to_numpy(float, na_value=np.nan)).any())
     return column.dtype == object and bool(column.isin([np.inf, -np.inf]).any())
 
-# %% ../../nbs/tables/containers.ipynb #fde6c165
+
+def _infinite_columns(table: pd.DataFrame | sparse.csr_array) -> list[Any]:
+    if sparse.issparse(table):
+        return table.indices[np.isinf(table.data)].tolist()
+    return [name for name, column in table.items() if _has_infinity(column)]
+
+
+def check_table(table: pd.DataFrame | sparse.csr_array, n_labels: int) -> None:
+    "Refuse a table that is empty, too wide, of another length than its labels, or holds infinity."
+    n_rows, n_columns = table.shape
+    if n_rows == 0 or n_columns == 0:
+        what = "sample" if n_rows == 0 else "feature"
+        raise ValueError(f"Found 0 {what}(s) (shape={table.shape}) while a minimum of 1 is required.")
+    if n_rows != n_labels:
+        raise ValueError(f"X has {n_rows} rows and y has {n_labels}: inconsistent numbers of samples.")
+    check_limit("columns", n_columns, MAX_COLUMNS)
+    if infinite := _infinite_columns(table):
+        raise ValueError(f"Column {infinite[0]!r} holds infinity. Replace it with a number, or with NaN for missing.")
+
+# %% ../../nbs/tables/containers.ipynb #99bba395
 @dataclass
 class Container:
     "The kind of table that the user passed."
@@ -94,7 +100,9 @@ class Container:
         if sparse.issparse(X):
             return cls(type(X).__name__, X.dtype.str)
         dtype = np.asarray(X).dtype
-        return cls("numpy", dtype.kind if dtype.kind in "US" else dtype.str)
+        if dtype.kind in "US":  # without its width, so that a longer text is not cut
+            return cls("numpy", dtype.kind)
+        return cls("numpy", dtype.str)
 
     def wrap(self, rows: pd.DataFrame) -> Any:
         "`rows` in this container."
@@ -110,15 +118,19 @@ class Container:
         values = rows.to_numpy().astype(self.detail, copy=False)
         return values if self.kind == "numpy" else getattr(sparse, self.kind)(values)
 
-# %% ../../nbs/tables/containers.ipynb #baa74aaa
+# %% ../../nbs/tables/containers.ipynb #2441514a
 def _extend_index(index: pd.Index, n: int) -> pd.Index:
+    "`index`, and labels for `n` more rows."
+    if n == 0:
+        return index
     if index.dtype.kind in "iu":
         start = int(index.max()) + 1
         return index.append(pd.RangeIndex(start, start + n, name=index.name))
-    labels = pd.Index([f"synthetic-{i}" for i in range(n)], name=index.name)
+    labels = [f"synthetic-{i}" for i in range(n)]
     if index.nlevels > 1:
-        return pd.MultiIndex.from_tuples([*index, *zip(*[labels] * index.nlevels)], names=index.names)
-    return index.append(labels) if n else index
+        at_every_level = [(label,) * index.nlevels for label in labels]
+        return pd.MultiIndex.from_tuples([*index, *at_every_level], names=index.names)
+    return index.append(pd.Index(labels, name=index.name))
 
 
 def append(real: Any, new: Any) -> Any:
@@ -133,4 +145,6 @@ def append(real: Any, new: Any) -> Any:
         return sys.modules["polars"].concat([real, new])
     if sparse.issparse(real):
         return sparse.vstack([real, new], format=real.format)
-    return [*real, *new] if isinstance(real, list | tuple) else np.concatenate([real, new])
+    if isinstance(real, list | tuple):
+        return [*real, *new]
+    return np.concatenate([real, new])

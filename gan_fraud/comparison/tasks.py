@@ -29,7 +29,7 @@ from ..tables.schema import Schema
 # %% auto #0
 __all__ = ['Split', 'Problem', 'Task', 'run_task']
 
-# %% ../../nbs/comparison/tasks.ipynb #57ee6a5c
+# %% ../../nbs/comparison/tasks.ipynb #8415012d
 @dataclass
 class Split:
     "Row positions."
@@ -88,9 +88,14 @@ class _Fold:
         test = scored(self.test, self.split.test)
         validation = None if self.validation is None else scored(self.validation, self.split.validation)
         sizes = {"n_train": len(self.y), "n_test": len(self.split.test)}
-        return self.problem.scoring(test, validation) | sizes | {"curve": precision_curve(*test[:2]).round(4).tolist()}
+        return (
+            self.problem.scoring(test, validation)
+            | sizes
+            | {"probabilities": test[1].tolist()}
+            | {"curve": precision_curve(*test[:2]).round(4).tolist()}
+        )
 
-# %% ../../nbs/comparison/tasks.ipynb #34b45505
+# %% ../../nbs/comparison/tasks.ipynb #95d6a168
 def _portrait(fold: _Fold, added: pd.DataFrame) -> dict[str, Any]:
     "The fidelity of `added`, and points to draw."
     train, test = fold.train, fold.test
@@ -139,7 +144,7 @@ def _run_method(fold: _Fold, task: Task, name: str, fitted: GANOverSampler | Non
             if fitted is None
             else fitted.history_[:: max(len(fitted.history_) // 500, 1)].reset_index().to_dict("list")
         )
-        yield place | {"kind": "portrait", "history": history} | _portrait(fold, table[len(fold.y) :])
+        yield place | {"kind": "generated", "history": history} | _portrait(fold, table[len(fold.y) :])
     for label, classifier in task.classifiers.items():
         if method in ("augmented", "class_weight") and not takes_weights(classifier):
             yield place | {"kind": "skipped", "reason": f"{label} takes no sample weights"}

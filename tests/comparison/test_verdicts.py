@@ -1,0 +1,194 @@
+"""Intervals and verdicts, from made-up scores whose truth is known."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+
+from gan_fraud.boosters.metrics import Scoring, precision_curve
+from gan_fraud.comparison.influence import TestedRows
+from gan_fraud.comparison.results import Results
+
+N_ROWS = 3000
+FOLDS = np.array_split(np.arange(N_ROWS), 5)
+SCORING = Scoring(fpr=0.02, alert_cost=5)
+
+
+def results_of(y, models, splits=FOLDS, units=None, amounts=None, budget=0.1, **options):
+    """`models` maps a method, or a (classifier, method), to log odds for every row or to a function of the split."""
+    units = np.arange(len(y)) if units is None else units
+    tested = TestedRows(y, splits, units, amounts, SCORING.fpr, alert_cost=SCORING.alert_cost, budget=budget)
+    records = []
+    for split, rows in enumerate(splits):
+        for name, log_odds in models.items():
+            classifier, method = name if isinstance(name, tuple) else ("booster", name)
+            probabilities = expit((log_odds(split) if callable(log_odds) else log_odds)[rows])
+            test = (y[rows], probabilities, None if amounts is None else amounts[rows])
+            record = {"kind": "score", "split": split, "method": method, "classifier": classifier} | SCORING(test, test)
+            record |= {"n_train": 4 * len(rows), "n_test": len(rows), "rows_added": len(method)}
+            records.append(record | {"curve": precision_curve(*test[:2]), "probabilities": probabilities})
+    return Results(records, "Made-up scores.", [], tested, **options)
+
+
+@pytest.fixture
+def y(rng):
+    return (rng.random(N_ROWS) < 0.1).astype(int)
+
+
+@pytest.fixture
+def plain(y, rng):
+    return 2 * y + rng.normal(size=N_ROWS) - 2
+
+
+@pytest.fixture
+def four(y, plain, rng):
+    noise = rng.normal(size=(3, N_ROWS))
+    return {
+        "none": plain,
+        "sharper": plain + y / 2,
+        "noisier": plain + noise[0],
+        "twin": plain + noise[1] / 200,
+        "another": 2 * y + noise[2] - 2,
+    }
+
+
+def test_the_four_verdicts(y, four):
+    results = results_of(y, four)
+    summary = results.summary()
+    assert summary.index.names == ["classifier", "method"]
+    assert summary.columns.tolist() == ["average_precision", "difference", "low", "high", "p_holm", "verdict"]
+    assert summary.verdict.tolist() == ["baseline", "better", "worse", "no gain worth having", "unclear"]
+    means = results.scores.groupby("method", sort=False).average_precision.mean()
+    np.testing.assert_allclose(summary.difference, means - means["none"], atol=1e-12)
+
+    needed = results.differences().set_index("method").frauds_needed
+    assert needed.dropna().index.tolist() == ["another"] and needed["another"] > y.sum()
+    assert f"about {needed['another']:,.0f} frauds would settle it" in results.verdict()
+
+
+def test_the_margin_decides_what_is_worth_having(y, four):
+    assert results_of(y, four, margin=0.5).summary().verdict["booster", "sharper"] == "no gain worth having"
+    assert results_of(y, four).summary(margin=0).verdict["booster", "twin"] == "unclear"
+    with pytest.raises(ValueError, match="margin must be a share"):
+        results_of(y, four).summary(margin=5)
+
+
+def test_every_column_has_a_summary_and_losses_count_backwards(y, four, rng):
+    results = results_of(y, {name: four[name] for name in ("none", "sharper")}, amounts=rng.lognormal(4, 1, N_ROWS))
+    table = results.differences(results.scores.columns[3:]).query("method == 'sharper'").set_index("metric")
+    assert ((table.low <= table.difference) & (table.difference <= table.high)).all()
+    assert (table.difference[["brier", "cost", "cost_tuned"]] < 0).all()
+    assert (table.verdict[["brier", "cost", "sensitivity", "f1_tuned", "roc_auc", "money_caught"]] == "better").all()
+
+
+def test_each_error_matches_the_spread_over_new_tables(rng):
+    metrics = ["average_precision", "roc_auc", "recall_at_fpr", "precision_at_k", "brier", "f1", "cost"]
+    metrics += ["frauds_caught", "money_caught"]
+    tables = []
+    for _ in range(80):
+        y = (rng.random(1500) < 0.1).astype(int)
+        plain = 2 * y + rng.normal(size=len(y)) - 2
+        models = {"none": plain, "other": plain + rng.normal(size=len(y)) / 2 + y / 4}
+        results = results_of(y, models, [np.arange(len(y))], amounts=rng.uniform(10, 100, len(y)))
+        records = [record | results.tested.caught(record) for record in results.records]
+        for metric in metrics:
+            influence = results.tested.influence(metric, records[1]) - results.tested.influence(metric, records[0])
+            difference = records[1][metric] - records[0][metric]
+            tables.append({"metric": metric, "difference": difference, "variance": len(y) * influence.var()})
+    by_metric = pd.DataFrame(tables).groupby("metric")
+    ratios = np.sqrt(by_metric.variance.mean()) / by_metric.difference.std()
+    assert ratios.between(0.8, 1.4).all(), ratios
+
+
+def error_of(results):
+    return results.differences().error.iloc[1]
+
+
+def test_copies_and_repeated_splits_are_not_new_evidence(y, four):
+    models = {name: four[name] for name in ("none", "another")}
+    everything = [np.arange(N_ROWS)]
+    once = error_of(results_of(y, models, everything))
+    assert error_of(results_of(y, models, everything * 4)) == pytest.approx(once)
+
+    copied = np.repeat(np.arange(N_ROWS), 4)
+    copies = {name: log_odds[copied] for name, log_odds in models.items()}
+    everything = [np.arange(len(copied))]
+    assert error_of(results_of(y[copied], copies, everything, units=copied)) == pytest.approx(once, rel=0.05)
+    assert error_of(results_of(y[copied], copies, everything)) == pytest.approx(once / 2, rel=0.05)
+
+
+def test_unsteady_training_widens_the_interval(y, plain):
+    gains = [0.8, -0.4, 0.7, -0.3, 0.7]
+    models = {"none": plain, "steady": plain + 0.3 * y, "unsteady": lambda split: plain + gains[split] * y}
+    assert results_of(y, models).summary().verdict.tolist() == ["baseline", "better", "unclear"]
+
+
+def test_no_interval_runs_past_its_metric(rng):
+    y = (np.arange(N_ROWS) % 150 == 0).astype(int)
+    plain = 20.0 * y - 10 + rng.normal(size=N_ROWS)
+    other = plain.copy()
+    other[0] = -20  # one fraud is missed
+    for models in ({"none": plain, "other": other}, {"none": other, "other": plain}):
+        for metric in ("average_precision", "sensitivity", "roc_auc"):
+            summary = results_of(y, models).summary(metric)
+            assert summary[metric].iloc[0] + summary.high.iloc[1] == pytest.approx(1)
+
+
+def test_agreeing_on_a_few_frauds_proves_little(plain):
+    y = (np.arange(N_ROWS) % 150 == 0).astype(int)
+    row = results_of(y, {"none": plain, "same": plain}).summary("sensitivity").iloc[1]
+    assert row.difference == 0 and row.high > 1 / y.sum() and row.verdict == "unclear"
+
+
+@pytest.fixture
+def rivals(y, plain):
+    return {
+        ("champion", "none"): plain,
+        ("champion", "smote"): plain + y / 4,
+        ("challenger", "none"): plain + y,
+        ("challenger", "smote"): plain + y / 2,
+    }
+
+
+def test_a_baseline_measures_every_row_against_one_classifier(y, rivals):
+    assert results_of(y, rivals).summary().verdict.tolist() == ["baseline", "better", "baseline", "worse"]
+    results = results_of(y, rivals, baseline="champion")
+    summary = results.summary()
+    assert summary.verdict.tolist() == ["baseline", "better", "better", "better"]
+    np.testing.assert_allclose(summary.difference, summary.average_precision - summary.average_precision.iloc[0])
+    assert results.recommendation().headline == "Use challenger alone."
+    assert "beat the baseline, champion alone" in results.verdict()
+
+
+def test_without_a_baseline_a_method_must_beat_the_best_plain_classifier(y, rivals):
+    assert results_of(y, rivals).recommendation().headline == "Stay with challenger alone."
+
+
+def test_any_method_against_any_other(y, rivals):
+    results = results_of(y, rivals)
+    forward = results.summary("f1").loc["champion", "smote"]
+    backward = results.summary("f1", against="smote").loc["champion", "none"]
+    assert [backward.low, backward.high] == pytest.approx([-forward.high, -forward.low])
+    table = results.differences(["f1", "precision"], against=["smote", ("champion", "none")])
+    assert len(table) == 16 and set(table.against_method) == {"smote", "none"}
+    with pytest.raises(ValueError, match="Did you mean 'smote'"):
+        results.summary(against="smot")
+
+
+def test_a_method_that_ran_on_some_splits_is_paired_on_those(y, four):
+    results = results_of(y, four)
+    results.records = [r for r in results.records if (r["method"], r["split"]) != ("sharper", 0)]
+    by_split = results.scores.pivot(index="split", columns="method", values="average_precision")
+    assert results.summary().difference["booster", "sharper"] == pytest.approx(
+        (by_split.sharper - by_split.none).mean()
+    )
+
+
+def test_the_catch_counts_the_frauds_and_money_within_the_budget(y, four, rng):
+    amounts = rng.lognormal(4, 1, N_ROWS)
+    catch = results_of(y, four, amounts=amounts, budget=0.05).recommendation().catch
+    for method, side in {"none": "now", "sharper": "best"}.items():
+        reviewed = np.concatenate([rows[np.argsort(-four[method][rows])[:30]] for rows in FOLDS])
+        assert getattr(catch.frauds, side) == pytest.approx(y[reviewed].sum())
+        assert getattr(catch.money, side) == pytest.approx(y[reviewed] @ amounts[reviewed])
+    assert (catch.n_rows, catch.n_frauds, catch.n_reviews) == (N_ROWS, y.sum(), 150)

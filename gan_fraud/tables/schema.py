@@ -46,8 +46,8 @@ def _event_time(table: pd.DataFrame, columns: Sequence[Column]) -> Any:
             merits[name] = (is_sorted, not EVENT_WORDS.isdisjoint(words), n_distinct)
     return max(merits, key=merits.__getitem__, default=None)
 
-# %% ../../nbs/01_columns.ipynb #46b22ae9
-@dataclass(frozen=True)
+# %% ../../nbs/01_columns.ipynb #a05b3b46
+@dataclass(frozen=True, repr=False)
 class Schema:
     "What each column of a table is, and which one is its event time."
 
@@ -132,7 +132,7 @@ class Schema:
             frame = frame.set_axis(pd.Index(own), axis=1)
         return frame[_checked_names(frame.columns, wanted)]
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         return str(self.table().to_string(justify="left"))
 
     def _repr_html_(self) -> str:

@@ -4,6 +4,7 @@ project:
 format:
   html:
     theme: [default, styles.scss]
+    include-after-body: narrow.html
     toc: true
     format-links: false
     html-math-method: mathml

@@ -6,7 +6,7 @@ from urllib.parse import unquote, urlsplit
 
 import pytest
 
-SITE = Path(__file__).parent.parent / "_docs"
+SITE = Path(__file__).parents[2] / "_docs"
 pytestmark = pytest.mark.skipif(not SITE.exists(), reason="`make docs` builds the site, and then runs these")
 
 

@@ -46,7 +46,7 @@ def _partition_schema(path: Path, stored: pa.Schema) -> pa.Schema:
         fields.append((name, _plain_type(stored.field(name).type) if name in stored.names else guessed))
     return pa.schema(fields)
 
-# %% ../../nbs/tables/parquet.ipynb #9a22b28a
+# %% ../../nbs/tables/parquet.ipynb #c4ee5341
 PARQUET_ENDINGS = (".parquet", ".pq")
 BATCH_CELLS = 2_000_000  # some 16 MB of numbers
 
@@ -104,21 +104,21 @@ class ParquetTable:
         return self.schema.names
 
     def batches(self, columns: list[str] | None = None) -> Iterator[pa.Table]:
-        "The rows in order, a bounded number at a time."
-        # Reading ahead would outrun the caller and fill the memory.
-        options = ds.ParquetFragmentScanOptions(pre_buffer=False, use_buffered_stream=True)
-        size = max(BATCH_CELLS // len(self.schema), 1)
+        "The rows in order, a bounded number at a time. A table without rows gives one empty batch."
+        options = {
+            "columns": columns,
+            "batch_size": max(BATCH_CELLS // len(self.schema), 1),
+            # Reading ahead would outrun the caller and fill the memory.
+            "batch_readahead": 1,
+            "fragment_scan_options": ds.ParquetFragmentScanOptions(pre_buffer=False, use_buffered_stream=True),
+            "use_threads": False,
+        }
         with _reading(self.path):
+            if self.dataset.count_rows() == 0:
+                yield self.dataset.to_table(columns)
             for part in self.dataset.get_fragments():
                 for group in part.split_by_row_group(schema=self.schema):
-                    batches = group.to_batches(
-                        self.schema,
-                        columns,
-                        batch_size=size,
-                        batch_readahead=1,
-                        fragment_scan_options=options,
-                        use_threads=False,
-                    )
+                    batches = group.to_batches(self.schema, **options)
                     yield from (pa.Table.from_batches([batch]) for batch in batches if len(batch))
 
     def read(self) -> pd.DataFrame:

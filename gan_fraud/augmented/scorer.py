@@ -30,7 +30,7 @@ from ..tables.times import column_or_values
 from ..tables.values import read_numbers
 
 # %% auto #0
-__all__ = ['BLOCK_CELLS', 'RECORDS', 'read_amounts', 'untuned_rule', 'Scorer']
+__all__ = ['BLOCK_CELLS', 'FEW_ROWS', 'RECORDS', 'read_amounts', 'untuned_rule', 'Scorer']
 
 # %% ../../nbs/augmented/scorer.ipynb #38dd0d73
 def read_amounts(rows: pd.DataFrame, amounts: Any) -> np.ndarray | None:
@@ -70,8 +70,9 @@ def _is_fraud(y: Any, classes: np.ndarray, fraud: Any, n_rows: int) -> np.ndarra
 def _is_one_record(rows: Any) -> bool:
     return isinstance(rows, Mapping) and not any(map(pd.api.types.is_list_like, rows.values()))
 
-# %% ../../nbs/augmented/scorer.ipynb #9b6dbfcc
+# %% ../../nbs/augmented/scorer.ipynb #a2f53299
 BLOCK_CELLS = 1_000_000  # of the booster's matrix: 8 MB
+FEW_ROWS = 10  # fewer are quicker one by one than column by column
 
 
 @dataclass(repr=False)
@@ -251,18 +252,26 @@ class Scorer:
 
     def _score(self, X: Any) -> tuple[np.ndarray, np.ndarray | None]:
         "Each row's probability of fraud, and its amount if the rule reads one."
-        if isinstance(self.model, Trees) and _is_one_record(X):
-            return self._score_record(X, self.model)
+        if isinstance(self.model, Trees):
+            if _is_one_record(X):
+                return self._score_records([X], self.model)
+            if isinstance(X, pd.DataFrame | list) and 0 < len(X) < FEW_ROWS:
+                cells = self.schema_.match(X, self.columns).to_numpy(object)
+                return self._score_records([dict(zip(self.columns, row)) for row in cells], self.model)
         return self._score_table(self.features.transform(X))
 
-    def _score_record(self, record: Mapping[Any, Any], trees: Trees) -> tuple[np.ndarray, np.ndarray | None]:
-        values: dict[Any, Any] = dict(zip(self.features.names, self.features.row(record)))
-        row = [values[name] for name in self._kept]
-        for name in self.features.levels:
-            values[name] = UNSEEN if math.isnan(values[name]) else int(values[name])
-        row += [added.of(values) for added in self.derived.added]
-        amounts = None if self.rule.amount is None else np.array([values[self.rule.amount]])
-        return self.calibrated(trees.log_odds(np.array([row], float))), amounts
+    def _score_records(self, records: list[Mapping[Any, Any]], trees: Trees) -> tuple[np.ndarray, np.ndarray | None]:
+        matrix = []
+        amounts = []
+        for record in records:
+            values: dict[Any, Any] = dict(zip(self.columns, self.features.row(record)))
+            kept = [values[name] for name in self._kept]
+            for name in self.features.levels:
+                values[name] = UNSEEN if math.isnan(values[name]) else int(values[name])
+            matrix.append(kept + [added.of(values) for added in self.derived.added])
+            amounts.append(values.get(self.rule.amount))
+        probabilities = self.calibrated(trees.log_odds(np.array(matrix, float)))
+        return probabilities, None if self.rule.amount is None else np.array(amounts)
 
     def _score_table(self, table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray | None]:
         if not len(table):
@@ -290,7 +299,7 @@ class Scorer:
             for name in self._kept
         ]
         added = [added.of(columns) for added in self.derived.added]
-        return np.ascontiguousarray(np.array(kept + added, float).T)
+        return np.array(kept + added, float).T
 
     def _shares(self, table: pd.DataFrame) -> pd.DataFrame:
         "The booster's SHAP values, calibrated. A derived column's goes in equal parts to the columns that it reads."

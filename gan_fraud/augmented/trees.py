@@ -65,7 +65,7 @@ class Trees(ABC):
 def _as_array(content: bytes) -> np.ndarray:
     return np.frombuffer(content, np.uint8)
 
-# %% ../../nbs/augmented/trees.ipynb #f0deb854
+# %% ../../nbs/augmented/trees.ipynb #48d4e659
 @dataclass
 class LightGBMTrees(Trees):
     "A LightGBM model, as its text."
@@ -83,12 +83,12 @@ class LightGBMTrees(Trees):
         return lightgbm.Booster(model_str=content.decode())
 
     def _margins(self, matrix: np.ndarray) -> Any:
-        return self.booster.predict(matrix, raw_score=True, num_threads=self._threads_for(matrix))
+        return self.booster.predict(np.ascontiguousarray(matrix), raw_score=True, num_threads=self._threads_for(matrix))
 
     def _shap_values(self, matrix: np.ndarray) -> Any:
         return self.booster.predict(matrix, pred_contrib=True, num_threads=self._threads_for(matrix))
 
-# %% ../../nbs/augmented/trees.ipynb #0360169a
+# %% ../../nbs/augmented/trees.ipynb #0937a04e
 @dataclass
 class XGBoostTrees(Trees):
     "An XGBoost model, as Universal Binary JSON."
@@ -113,7 +113,7 @@ class XGBoostTrees(Trees):
 
     def _margins(self, matrix: np.ndarray) -> Any:
         return self.booster.inplace_predict(
-            matrix, predict_type="margin", missing=self.missing, validate_features=False
+            np.ascontiguousarray(matrix), predict_type="margin", missing=self.missing, validate_features=False
         )
 
     def _shap_values(self, matrix: np.ndarray) -> Any:

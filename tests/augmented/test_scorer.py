@@ -149,6 +149,7 @@ def test_a_payment_gets_one_score_however_it_arrives(name, new_rows):
     ]
     for table in tables:
         assert_allclose(fraud_probabilities(scorer, table), expected, rtol=1e-12)
+        assert_allclose(fraud_probabilities(scorer, table[:9]), expected[:9], rtol=1e-9)
     for records in (rows.to_dict("records"), from_json):
         one_by_one = [fraud_probabilities(scorer, record)[0] for record in records[:40]]
         assert_allclose(one_by_one, expected[:40], rtol=1e-9)

@@ -42,7 +42,7 @@ def calibrate(synthesizer: Synthesizer, examples: Examples, held: np.ndarray) ->
     real, fake = synthesizer.score(held, conditions), synthesizer.score(*synthesizer.draw(4096, rng))
     return Calibration.fit(real, fake, shrink=synthesizer.gan.generator.residual)  # which marks the tuned recipe
 
-# %% ../../nbs/sampler/class_model.ipynb #3e8a81b1
+# %% ../../nbs/sampler/class_model.ipynb #db876c14
 @dataclass
 class ClassModel:
     "Makes rows of one class."
@@ -72,4 +72,4 @@ class ClassModel:
             rows, conditions = self.synthesizer.draw(size, rng)
             return rows, calibration.slope * self.synthesizer.score(rows, conditions) + calibration.intercept
 
-        return rule.draw(propose, n, calibration.real_logits, rng)
+        return rule.draw(propose, n, calibration.real_logits, rng)[:2]

@@ -229,11 +229,15 @@ def _to_state(sampler: GANOverSampler) -> dict[str, Any]:
     models = {c: [m.synthesizer.encoder, m.synthesizer.gan, m.calibration] for c, m in sampler.models_.items()}
     return {"params": params, "models": models} | {name: getattr(sampler, name) for name in _FITTED}
 
-# %% ../../nbs/sampler/oversampler.ipynb #0782a80e
+# %% ../../nbs/sampler/oversampler.ipynb #c734e57c
 def load(path: str | Path) -> GANOverSampler:
     "Read a sampler that `GANOverSampler.save` wrote."
-    state = storage.read(path).state(_RECORDS)
+    file = storage.read(path)
+    state = file.state(_RECORDS)
     sampler = GANOverSampler(**state["params"])
+    if file.version == 1 and sampler.rejection:  # the bounds on time that were the defaults then
+        bounds = {"drs": {"floor": 0.05}, "mh": {"steps": 32}}[sampler.rejection]
+        sampler.rejection_params = bounds | dict(sampler.rejection_params or {})
     sampler.__dict__.update({name: state[name] for name in _FITTED}, models_={})
     for label, (encoder, gan, calibration) in state["models"].items():
         synthesizer = Synthesizer(encoder, sampler._variant(), gan, np.zeros((0, 0), np.float32))

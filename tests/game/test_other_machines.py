@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 import torch
 
-from gan_fraud import networks
-from gan_fraud.game import Head
+from gan_fraud.game import networks
 from gan_fraud.game.networks import MLP, has_bfloat16, has_onednn, product
+from gan_fraud.game.step import Head
 
 
 @pytest.fixture

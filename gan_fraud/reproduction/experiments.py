@@ -53,7 +53,7 @@ def elkafhali_figures(tables: dict[str, pd.DataFrame]) -> dict[str, Picture]:
     figures = {f"Figure {i}: {name}": plot_bars(table.loc[name]) for i, name in enumerate(table.index.unique(0), 2)}
     return figures | {"Figure 5: each booster with the GAN": plot_bars(table.xs("gan", level=1))}
 
-# %% ../../nbs/reproduction/experiments.ipynb #832d97af
+# %% ../../nbs/reproduction/experiments.ipynb #601b89f3
 _SWEPT = ("wgan_gp", "classifier")
 
 
@@ -83,7 +83,7 @@ def _pandey(X: pd.DataFrame, y: pd.Series, quick: bool, n_splits: int, **run: An
     swept = scores.method.str.contains(" x")
     return {
         "repeated": scores[~swept],
-        "sweep": scores[swept | (scores.method == "none")],
+        "sweep": with_multiplier(scores[swept | (scores.method == "none")], methods),
         "figure3": figure3.reset_index(0),
     }
 
@@ -91,7 +91,7 @@ def _pandey(X: pd.DataFrame, y: pd.Series, quick: bool, n_splits: int, **run: An
 def pandey_figures(tables: dict[str, pd.DataFrame]) -> dict[str, Picture]:
     "Figure 3, the generated rows, and figure 4, the sweep."
     points = {name: rows.drop(columns="rows") for name, rows in tables["figure3"].groupby("rows")}
-    sweep = with_multiplier(tables["sweep"])
+    sweep = tables["sweep"]
     figures = {"Figure 3": plot_rows(points["real"], {name: points[name] for name in _SWEPT}, points["legitimate"])}
     return figures | {f"Figure 4: {v}": plot_sweep(sweep[sweep.method.str.startswith((v, "none"))]) for v in _SWEPT}
 

@@ -37,9 +37,17 @@ def set_name(path: Path | None) -> str:
     return "card sample" if path is None else path.stem
 
 
+def _read(path: Path) -> pd.DataFrame:
+    """A CSV file's label is read as text, so that a damaged label costs its row and not the run."""
+    if path.suffix != ".csv":
+        return read_table(path)
+    header = pd.read_csv(path, nrows=0).columns
+    return read_table(path, column_kinds={name: "category" for name in LABELS if name in header})
+
+
 def load_set(path: Path | None) -> tuple[pd.DataFrame, pd.Series]:
     """A table without its identifiers, its exact duplicates, or rows whose label is neither 0 nor 1."""
-    table = pd.concat(load_creditcard(), axis=1) if path is None else read_table(path)
+    table = pd.concat(load_creditcard(), axis=1) if path is None else _read(path)
     target = next(name for name in LABELS if name in table)
     table = table[table[target].astype(str).isin(["0", "1"])]
     table = table.drop(columns=Schema.infer(table).names("identifier")).drop_duplicates()

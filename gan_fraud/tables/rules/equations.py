@@ -17,7 +17,8 @@ from .scales import Coded, Grid
 # %% auto #0
 __all__ = ['SCREENED_ROWS', 'MAX_UNEXPLAINED', 'MAX_TARGETS', 'SPARE_ROWS', 'MAX_FITTED_ROWS', 'MAX_RESIDUAL', 'DOUBLE_PRECISION',
            'SINGLE_PRECISION', 'ROUNDING_MARGIN', 'MAX_DIGITS', 'TERM_COUNTS', 'PURSUIT_BUDGET', 'MIN_STEPS',
-           'SMALLEST_TERM', 'PRODUCT_STEPS', 'POWER_ERROR', 'Sum', 'find_sums', 'Product', 'find_products']
+           'SMALLEST_TERM', 'PRODUCT_STEPS', 'MAX_FACTOR_DIGITS', 'POWER_ERROR', 'Sum', 'find_sums', 'Product',
+           'find_products']
 
 # %% ../../../nbs/tables/rules/equations.ipynb #6c118d07
 @dataclass
@@ -229,7 +230,7 @@ def find_sums(rows: Coded, names: list[Any], settled: set[Any]) -> list[Sum]:
             taken.update(rule.columns)
     return found
 
-# %% ../../../nbs/tables/rules/equations.ipynb #e374847a
+# %% ../../../nbs/tables/rules/equations.ipynb #4c0c0797
 @dataclass
 class Product:
     "The first of three `columns` is `factor`, times each of the others to the power 1 or -1."
@@ -237,6 +238,7 @@ class Product:
     columns: list[Any]
     powers: np.ndarray
     factor: float
+    widest: int  # the position of the column that gives way to the others
 
     @property
     def kind(self) -> str:
@@ -253,29 +255,48 @@ class Product:
         return ~(np.abs(rows[self.columns[0]] - expected) > allowed)
 
     def mend(self, broken: Coded, rng: np.random.Generator) -> dict[Any, np.ndarray]:
-        return {self.columns[0]: broken.grid(self.columns[0]).snap(self._expected(broken))}
+        result = self.columns[0]
+        if self.widest == 0:
+            return {result: broken.grid(result).snap(self._expected(broken))}
+        widest = self.columns[self.widest]
+        with np.errstate(all="ignore"):
+            fitted = broken[widest] * (broken[result] / self._expected(broken)) ** self.powers[self.widest - 1]
+        mended = broken.select(self.columns)
+        mended[widest][:] = np.where(np.isfinite(fitted), broken.grid(widest).snap(fitted), broken[widest])
+        expected = self._expected(mended)
+        results = np.where(np.isnan(expected), broken[result], broken.grid(result).snap(expected))
+        return {widest: mended[widest], result: results}
 
     def describe(self, rows: Coded) -> str:
         terms = sorted(zip(self.powers, self.columns[1:]), key=lambda term: term[0] < 0)
         formula = " ".join(f"{'*' if power > 0 else '/'} {name}" for power, name in terms)
         return f"{self.columns[0]} = {f'{self.factor:g} {formula}'.removeprefix('1 * ')}"
 
-# %% ../../../nbs/tables/rules/equations.ipynb #8d6c793e
+# %% ../../../nbs/tables/rules/equations.ipynb #d2bb91a5
 PRODUCT_STEPS = 6
+MAX_FACTOR_DIGITS = 3
 POWER_ERROR = 0.1  # how far from 1 or -1 an estimated power may be
+
+
+def _logs(matrix: np.ndarray) -> np.ndarray:
+    return np.log(np.where(matrix != 0, np.abs(matrix), np.nan))
 
 
 def _fit_product(rows: Coded, powers: dict[Any, float], settled: set[Any]) -> Product | None:
     "The rule, if three columns to these `powers` multiply to a constant. The most finely rounded is tried first."
     results = [name for name in powers if name not in settled]
+    if any(rows.grid(name).decimals != 0 for name in powers):  # a count is never the rounded result of the others
+        results = [name for name in results if rows.grid(name).decimals != 0]
     for result in sorted(results, key=lambda name: rows.grid(name).step / np.nanmean(np.abs(rows[name]))):
         terms = [name for name in powers if name != result]
         own_powers = np.array([-powers[name] / powers[result] for name in terms])
         with np.errstate(all="ignore"):
             ratios = rows[result] / np.prod(rows.stack(terms) ** own_powers, axis=1)
         factor = np.median(ratios[np.isfinite(ratios) & (ratios != 0)])
-        for digits in range(1, 4):
-            rule = Product([result, *terms], own_powers, float(_significant(factor, digits)[0]))
+        columns = [result, *terms]
+        spreads = np.where([name in settled for name in columns], -1, np.nanstd(_logs(rows.stack(columns)), axis=0))
+        for digits in range(1, MAX_FACTOR_DIGITS + 1):
+            rule = Product(columns, own_powers, float(_significant(factor, digits)[0]), int(spreads.argmax()))
             if rule.holds(rows).all() and _beats_chance(rule, rows):
                 return rule
     return None
@@ -284,8 +305,7 @@ def _fit_product(rows: Coded, powers: dict[Any, float], settled: set[Any]) -> Pr
 def find_products(rows: Coded, names: list[Any], settled: set[Any]) -> list[Product]:
     "The products and ratios among the columns `names`. None computes a `settled` column, or one that another uses."
     names = [name for name in names if rows.grid(name).unit == "number" and rows.n_distinct[name] > 2]
-    sizes = np.abs(rows.stack(names))
-    logs = np.log(np.where(sizes > 0, sizes, np.nan))
+    logs = _logs(rows.stack(names))
     found: list[Product] = []
     for target, picks in _predictors(logs, PRODUCT_STEPS):
         for n_terms in range(2, len(picks) + 1):

@@ -15,7 +15,7 @@ from .chance import surprise, surprise_needed
 from .scales import UNSEEN, Coded, Grid, Levels
 
 # %% auto #0
-__all__ = ['DATE_PARTS', 'HASH_MULTIPLIER', 'SCREENED_PAIRS', 'MAX_SCREENED_DISAGREEMENT', 'MAX_DISAGREEMENT',
+__all__ = ['DATE_PARTS', 'HASH_MULTIPLIER', 'MAX_VOTES', 'SCREENED_PAIRS', 'MAX_SCREENED_DISAGREEMENT', 'MAX_DISAGREEMENT',
            'MAX_AMBIGUOUS_KEYS', 'MIN_ROWS_PER_NUMBER', 'LABEL_PREFERENCE', 'Lookup', 'find_lookups']
 
 # %% ../../../nbs/tables/rules/lookups.ipynb #f3b10068
@@ -45,7 +45,10 @@ def _nearest(known: np.ndarray, values: np.ndarray) -> np.ndarray:
     midpoints = (known[1:] + known[:-1]) / 2
     return np.where(np.isnan(values), np.nan, known[np.searchsorted(midpoints, values)])
 
-# %% ../../../nbs/tables/rules/lookups.ipynb #d31fac32
+# %% ../../../nbs/tables/rules/lookups.ipynb #ff864b02
+MAX_VOTES = 8  # the columns tried besides the key
+
+
 @dataclass
 class Lookup:
     "The first of `columns`, the key, fixes the others."
@@ -54,14 +57,14 @@ class Lookup:
     part: str | None  # of the key, if that is a date
     combinations: np.ndarray  # each one that real rows have
     counts: np.ndarray  # how many have it
-    given: list[int]  # the positions in `columns` that a repair keeps: the key, or those that an earlier rule fixed
+    kept: list[int]  # the positions in `columns` that a repair must keep: a date, or what an earlier rule wrote
 
     @classmethod
-    def fit(cls, rows: Coded, columns: list[Any], part: str | None, given: list[int]) -> Lookup:
+    def fit(cls, rows: Coded, columns: list[Any], part: str | None, kept: list[int]) -> Lookup:
         "The combinations of `columns` in the real `rows`."
         matrix = np.column_stack([_key_values(rows, columns[0], part), rows.stack(columns[1:])])
         _, firsts, counts = np.unique(_row_hashes(matrix), return_index=True, return_counts=True)
-        return cls(columns, part, matrix[firsts], counts, given)
+        return cls(columns, part, matrix[firsts], counts, kept)
 
     @property
     def kind(self) -> str:
@@ -80,19 +83,33 @@ class Lookup:
         return is_known
 
     def mend(self, broken: Coded, rng: np.random.Generator) -> dict[Any, np.ndarray]:
-        "Draw a real combination that agrees on the given columns. A number that is a key first moves to a known one."
+        "Give each row a real combination that is like its own."
         matrix = self._matrix(broken)
         if self.part is None and isinstance(broken.scales[self.columns[0]], Grid):
             matrix[:, 0] = _nearest(self.combinations[:, 0], matrix[:, 0])
-        drawn = self._draw(_row_hashes(matrix[:, self.given]), rng)
-        keeps_key = self.part is not None or self.given == [0] and isinstance(broken.scales[self.columns[0]], Levels)
-        kept = [0] if keeps_key else [position for position in self.given if position > 0]
-        return {name: drawn[:, position] for position, name in enumerate(self.columns) if position not in kept}
+        drawn = self._draw(matrix, self.kept, rng) if self.kept else self._most_alike(matrix, rng)
+        return {name: drawn[:, position] for position, name in enumerate(self.columns) if position not in self.kept}
 
-    def _draw(self, wanted: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        "A combination for each hash in `wanted`, as often as real rows have it. If none agrees, any is drawn."
-        hashes = _row_hashes(self.combinations[:, self.given])
+    def _most_alike(self, matrix: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        "Keep each column in turn and draw the rest. The fewest changes win, and then the coarsest column."
+        best = self._draw(matrix, [0], rng)
+        most_agreeing = (best == matrix).sum(axis=1)
+        n_values = [len(np.unique(values)) for values in self.combinations.T]
+        for position in sorted(range(1, len(self.columns)), key=lambda position: -n_values[position])[:MAX_VOTES]:
+            if np.isinf(matrix[:, position]).all():
+                continue
+            drawn = self._draw(matrix, [position], rng)
+            n_agreeing = (drawn == matrix).sum(axis=1)
+            is_better = (n_agreeing >= most_agreeing) & (drawn[:, position] == matrix[:, position])
+            best[is_better] = drawn[is_better]
+            most_agreeing[is_better] = n_agreeing[is_better]
+        return best
+
+    def _draw(self, matrix: np.ndarray, kept: list[int], rng: np.random.Generator) -> np.ndarray:
+        "For each row, the combination of a random real row that agrees in the columns `kept`, or of any if none does."
+        hashes = _row_hashes(self.combinations[:, kept])
         order = np.argsort(hashes)
+        wanted = _row_hashes(matrix[:, kept])
         rows_before = np.r_[0, self.counts[order].cumsum()]
         first = rows_before[np.searchsorted(hashes[order], wanted, "left")]
         last = rows_before[np.searchsorted(hashes[order], wanted, "right")]
@@ -179,7 +196,7 @@ def _dependents(rows: Coded, excluded: set[Any]) -> dict[tuple[Any, str | None],
         found[key, part] = [name for name in fixed if name != key and not rows.is_private(name)]
     return found
 
-# %% ../../../nbs/tables/rules/lookups.ipynb #0e55b961
+# %% ../../../nbs/tables/rules/lookups.ipynb #c904887e
 def find_lookups(samples: list[Coded], excluded: set[Any]) -> list[Lookup]:
     "The lookups that any of `samples` shows, fitted to the first, in the order of repair. `excluded` are never keys."
     found: dict[tuple[Any, str | None], list[Any]] = {}
@@ -194,7 +211,7 @@ def find_lookups(samples: list[Coded], excluded: set[Any]) -> list[Lookup]:
         fixed = [name for name in fixed if name not in together and not (part and name in settled)]
         if fixed:
             columns = [key, *fixed]
-            given = [position for position, name in enumerate(columns) if name in settled]
-            lookups.append(Lookup.fit(samples[0], columns, part, [0] if part or not given else given))
+            kept = [0] if part else [position for position, name in enumerate(columns) if name in settled]
+            lookups.append(Lookup.fit(samples[0], columns, part, kept))
             settled.update(fixed if part else columns)
     return lookups

@@ -20,7 +20,7 @@ __all__ = ['MONTHS', 'WEEKDAYS', 'WORD_FIELDS', 'CLOCK', 'ONLY_DIGITS', 'YEAR_LA
            'FIRST_DATE', 'NOT_A_TIME', 'CODE_LIKE', 'DISTINCT_DATES', 'WORTH_READING', 'cell_format', 'may_be_dates',
            'may_be_codes', 'parse_dates']
 
-# %% ../../nbs/tables/dates.ipynb #b46f2080
+# %% ../../nbs/tables/dates.ipynb #c73862b4
 MONTHS = "january february march april may june july august september october november december"
 WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
 WORD_FIELDS = {
@@ -55,6 +55,8 @@ def _clock_format(clock: re.Match[str]) -> str:
 
 def _number_fields(numbers: list[str], named_month: bool, dayfirst: bool) -> list[str] | None:
     "The field that each of a date's numbers fills, or None if they are no date."
+    if [len(number) for number in numbers] == [len("20240131")] and not named_month:
+        return ["%Y%m%d"]
     if len(numbers) != (2 if named_month else 3):
         return None
     if len(numbers[0]) == 4:
@@ -71,11 +73,15 @@ def cell_format(cell: str, dayfirst: bool) -> str | None:
     "The `strptime` format that `cell` seems to have, or None if it does not look like a date."
     if cell.isdigit():
         return ONLY_DIGITS.get(len(cell))
+    if compact := re.fullmatch(r"\d{8}T\d{6}(Z|[-+]\d{4})?", cell):
+        return "%Y%m%dT%H%M%S%z" if compact[1] else "%Y%m%dT%H%M%S"
     clock = CLOCK.search(cell)
     calendar = CLOCK.sub("@", cell, count=1)  # @ keeps the clock's place
     words = [WORD_FIELDS.get(word.lower()) for word in re.findall(r"[^\W\d]+", calendar)]
     fields = _number_fields(re.findall(r"\d+", calendar), "%b" in words or "%B" in words, dayfirst)
     if fields is None or None in words or re.search(r"[^-\w/.,: @]", calendar) or re.search(r"\d[:,]\d", calendar):
+        return None
+    if len(fields) == 1 and not clock:  # such as T20240131, which is a code
         return None
     form = re.sub(r"[^\W\d]+", lambda word: WORD_FIELDS[word[0].lower()], calendar)
     form = re.sub(r"\d+", lambda _: fields.pop(0), form)

@@ -124,7 +124,7 @@ def _shared_places(plain: pd.Series) -> int | None:
 def _cast(plain: pd.Series, to: pa.DataType) -> np.ndarray:
     return np.asarray(pc.cast(pa.array(plain), to))
 
-# %% ../../nbs/tables/numbers.ipynb #64fbfff9
+# %% ../../nbs/tables/numbers.ipynb #e54c5002
 CODES = (
     r"0\d+",  # a leading zero: an account, a branch or a postcode
     r"\+\d(?: ?\d){7,}",  # a telephone number
@@ -132,6 +132,7 @@ CODES = (
 CODE_COLUMNS = (
     r"\+\d+",  # dialling codes, if every cell has its plus
     r"\pL+\d+",  # R104 and CAD1001, though R and CAD are currencies too
+    r"\d{3} \d{3} \d{3}",  # telephone and insurance numbers, since amounts would differ in length
 )
 IP_ADDRESS = r"\d{1,3}(?:\.\d{1,3}){3}"
 

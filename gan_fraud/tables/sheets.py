@@ -44,7 +44,7 @@ def _find_header(rows: list[list[str]]) -> int:
         return found - 1
     return found
 
-# %% ../../nbs/tables/sheets.ipynb #68d96a03
+# %% ../../nbs/tables/sheets.ipynb #0993548d
 CHUNK_CELLS = 500_000  # some 40 MB of Python strings
 TOTAL = re.compile(r"(grand |sub)?totals?:?|sum:?|summe|gesamt|totale|totaal|合计|合計|итого", re.IGNORECASE)
 
@@ -110,6 +110,8 @@ class Sheet:
         numbers = []
         flat: list[str] = []  # with a list kept for each row, collecting garbage would take half the time
         for number, cells in rows:
+            if cells == self.header and width > 1:
+                raise ValueError(f"{self.path}: {self.place} {number} repeats the header. Remove it.")
             if any(map(str.strip, cells)):
                 numbers.append(number)
                 flat += cells if len(cells) == width else self._fit(number, cells)

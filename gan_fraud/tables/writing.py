@@ -100,17 +100,22 @@ def _without_formulas(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
 def _decoded(column: pa.ChunkedArray) -> pa.ChunkedArray:
     return column.cast(column.type.value_type) if pa.types.is_dictionary(column.type) else column
 
-# %% ../../nbs/tables/writing.ipynb #33c8215b
+# %% ../../nbs/tables/writing.ipynb #088d16ac
+def _strings(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    "Any column as text. Arrow cannot write lists or bytes, and would write a duration without its unit."
+    kind = column.type
+    is_bytes = pa.types.is_binary(kind) or pa.types.is_large_binary(kind) or pa.types.is_fixed_size_binary(kind)
+    if is_bytes or pa.types.is_nested(kind) or pa.types.is_duration(kind) or isinstance(kind, pa.BaseExtensionType):
+        return pa.chunked_array([[None if value is None else str(value) for value in column.to_pylist()]], pa.string())
+    text = column.cast(pa.string())
+    if pa.types.is_timestamp(kind) or pa.types.is_time(kind):
+        return pc.replace_substring_regex(text, r"\.0+($|\D)", r"\1")  # no fraction for a whole second
+    return text
+
+
 def _cells(column: pa.ChunkedArray, sep: str) -> pa.ChunkedArray:
     "A column as the cells of a text file."
-    column = _decoded(column)
-    if pa.types.is_nested(column.type) or column.type in (pa.binary(), pa.large_binary()):
-        column = pa.chunked_array(
-            [[None if value is None else str(value) for value in column.to_pylist()]], pa.string()
-        )
-    text = column.cast(pa.string()).fill_null("")
-    if pa.types.is_timestamp(column.type):
-        text = pc.replace_substring_regex(text, r"\.0+($|[^\d])", r"\1")
+    text = _strings(_decoded(column)).fill_null("")
     needs_quotes = pc.match_substring_regex(text, rf'["\r\n\x{{{ord(sep):x}}}]')
     if not pc.any(needs_quotes).as_py():
         return text

@@ -88,6 +88,7 @@ def test_long_numbers_stay_exact(read):
     [
         ("", "is empty"),
         ("a,b\n", "no rows"),
+        ("a,b\nx,y\na,b\nz,w\n", "line 3 repeats the header"),
         ("a,a,b\n1,2,3\n", "two columns named 'a'"),
         ("a,b\n1,2\n3,4\n5,6,7\n8,9\n", "line 4 has 3 fields"),
         ("a;b\n1.234;0\n2.500;1\n", "line 2: '1.234'.*--decimal"),

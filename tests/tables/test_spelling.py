@@ -54,6 +54,8 @@ def test_blanks_are_missing(cell, blank):
         ("01-FEB-24", "2024-02-01"),
         ("01FEB2024:10:00:00", "2024-02-01 10:00"),
         ("Mon Feb  5 10:00:00 2024", "2024-02-05 10:00"),
+        ("20240102T030405Z", "2024-01-02 03:04:05+00:00"),
+        ("20240102 03:04:05", "2024-01-02 03:04:05"),
         ("1 september 2024", "2024-09-01"),
         ("2024年1月2日", "2024-01-02"),
         ("2024-01-02T03:04:05Z", "2024-01-02 03:04:05+00:00"),
@@ -73,6 +75,8 @@ def test_dates(cell, value):
         ("+447911123456", "447911123457"),
         ("+44 791 112 345", "+33 612 345 678"),
         ("+44", "+1"),
+        ("555 123 456", "555 234 567"),
+        ("T20240131", "T20240201"),
         ("192.168.100.200", "172.160.100.101", "10.0.0.1"),
         ("CAD1001", "CAD1002"),
         ("INV 1001", "INV 1002"),
@@ -106,6 +110,11 @@ def test_invoice_numbers_with_a_prefix_here_and_there_are_text_and_say_so():
     values, spelling = parse("536365", "536366", "C536379")
     assert values.tolist() == ["536365", "536366", "C536379"]
     assert "'C536379'" in spelling.note
+
+
+@pytest.mark.parametrize("cell", ["3 März 2024", "Sept 3rd, 2024", "2024-01-02 03:04:05 EST", "12.50CR"])
+def test_an_unknown_spelling_is_announced(cell):
+    assert "is read as text" in parse(cell)[1].note
 
 
 def test_mixed_currencies_are_announced():

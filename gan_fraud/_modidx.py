@@ -580,6 +580,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                                            'gan_fraud/comparison/fingerprints.py'),
                                                    'gan_fraud.comparison.fingerprints._Hasher.reducer_override': ( 'comparison/fingerprints.html#_hasher.reducer_override',
                                                                                                                    'gan_fraud/comparison/fingerprints.py'),
+                                                   'gan_fraud.comparison.fingerprints._Hasher.save': ( 'comparison/fingerprints.html#_hasher.save',
+                                                                                                       'gan_fraud/comparison/fingerprints.py'),
                                                    'gan_fraud.comparison.fingerprints._code_objects': ( 'comparison/fingerprints.html#_code_objects',
                                                                                                         'gan_fraud/comparison/fingerprints.py'),
                                                    'gan_fraud.comparison.fingerprints._contents': ( 'comparison/fingerprints.html#_contents',

@@ -76,7 +76,7 @@ class Fitted:
             warnings.filterwarnings("ignore", "X does not have valid feature names")
             return getattr(self.estimator, method)(inputs, **options)
 
-# %% ../../nbs/boosters/fitting.ipynb #11737fe9
+# %% ../../nbs/boosters/fitting.ipynb #aa20d794
 STOPPING_SHARE = 0.15  # of the real training rows, set aside for a model that stops early
 
 
@@ -121,7 +121,7 @@ class Learner:
     @property
     def column_kinds(self) -> dict[Any, str]:
         "The kinds that the estimator declares, by column name. A monotone constraint needs a number."
-        kinds = {}
+        kinds: dict[Any, str] = {}
         for settings in self._settings():
             numbers = [name for name in settings.monotone if (self.dtypes or {})[name].kind in "iuf"]
             kinds |= dict.fromkeys(numbers, "number") | dict.fromkeys(settings.categories, "category")

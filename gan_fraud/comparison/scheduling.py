@@ -22,13 +22,13 @@ from ..runtime import one_thread, progress, workers
 # %% auto #0
 __all__ = ['run_tasks']
 
-# %% ../../nbs/comparison/scheduling.ipynb #f8160add
+# %% ../../nbs/comparison/scheduling.ipynb #da4fc61f
 def _cache_paths(folder: str | Path, common: Any, tasks: Sequence[Any]) -> list[Path] | None:
     "The file for each task's result, or None if something that they depend on cannot be hashed."
     try:
         prefix = fingerprint([package_fingerprint(), common])
         return [Path(folder).expanduser() / f"{fingerprint([prefix, task])}.task" for task in tasks]
-    except (pickle.PicklingError, TypeError) as error:
+    except pickle.PicklingError as error:
         notify(f"Nothing is cached, since a change to one of the inputs could not be detected: {error}")
         return None
 

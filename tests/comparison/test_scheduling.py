@@ -26,6 +26,7 @@ from gan_fraud.comparison.scheduling import run_tasks
 from gan_fraud.datasets import tilted
 from gan_fraud.runtime import job_budget
 
+pytestmark = pytest.mark.filterwarnings("ignore::gan_fraud.checks.Notice")
 LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
 
 

@@ -13,7 +13,7 @@ from . import storage
 # %% auto #0
 __all__ = ['load']
 
-# %% ../nbs/basics/loading.ipynb #de238fa3
+# %% ../nbs/basics/loading.ipynb #df58fccd
 def load(
     path: str | Path,  # a file that a sampler's or a classifier's `save` wrote
 ) -> Any:
@@ -24,7 +24,7 @@ def load(
 
         return file.state(RECORDS)
     if file.kind == "sampler":
-        from gan_fraud.sampler.oversampler import load as load_sampler
+        from gan_fraud.sampler.oversampler import load_sampler
 
-        return load_sampler(path)
+        return load_sampler(file)
     raise ValueError(f"{file.path} holds a model of the unknown kind {file.kind!r}, so upgrade gan-fraud to open it.")

@@ -5,15 +5,15 @@
 # %% auto #0
 __all__ = ['METHODS', 'OWN_METHOD', 'REJECTION_RULES', 'METRIC_GROUPS', 'FIDELITY_GROUPS', 'describe_method']
 
-# %% ../../nbs/comparison/glossary.ipynb #0eab7bb3
+# %% ../../nbs/comparison/glossary.ipynb #5943b212
 METHODS = {
     "none": "the model alone, with nothing added",
-    "class_weight": "no rows added, but each fraud counts for more in training",
+    "class_weight": "no rows are added, but each fraud counts for more in training",
     "ros": "copies of real frauds are added",
     "smote": "made-up frauds are added, each between two similar real ones",
-    "adasyn": "like smote, with more of them where frauds are hard to spot",
+    "adasyn": "made-up frauds are added between real ones, mostly where frauds are hard to spot",
     "gan": "made-up frauds are added by a GAN, a network that learns to imitate real ones",
-    "wgan_gp": "made-up frauds are added by a steadier kind of GAN",
+    "wgan_gp": "made-up frauds are added by a steadier kind of GAN, a network that learns to imitate real ones",
     "cwgan_kmeans": "made-up frauds are added by a GAN that learns each cluster of frauds",
     "cwgan_nonfraud": "made-up frauds are added by a GAN that starts from legitimate rows",
     "siamese": "made-up frauds are added by a GAN that is steered by comparing pairs of rows",
@@ -21,7 +21,7 @@ METHODS = {
     "classifier": "made-up frauds are added by a GAN that a fraud classifier steers",
     "augmented": "the model learns from a team of stronger models, with extra rows and columns where they help",
 }
-OWN_METHOD = "a method that was set up for this comparison"
+OWN_METHOD = "the training rows are changed in a way that was set up for this comparison"
 REJECTION_RULES = {
     "drs": "the least convincing are thrown away",
     "mh": "each is the last of a chain that favours convincing ones",

@@ -283,7 +283,7 @@ class Results:
             [*self.notices, self.description, table, *skipped, self.verdict(), str(self.recommendation())]
         )
 
-# %% ../../nbs/comparison/results.ipynb #66e31438
+# %% ../../nbs/comparison/results.ipynb #5fc31d5e
 def _in_words(table: pd.DataFrame, metric: str, reference: Model, margin: float, across_classifiers: bool) -> str:
     "One family's verdicts, best first."
     ordered = table.sort_values("difference", ascending=lower_is_better(metric))
@@ -291,7 +291,7 @@ def _in_words(table: pd.DataFrame, metric: str, reference: Model, margin: float,
     for key, row in ordered[ordered.verdict.isin(found)].iterrows():
         model = Model(*key)
         name = str(model) if across_classifiers else model.method
-        needs = f"; about {row.frauds_needed:,.0f} frauds would settle it" if row.frauds_needed > 0 else ""
+        needs = f", needs about {row.frauds_needed:,.0f} frauds" if row.frauds_needed > 0 else ""
         found[row.verdict].append(f"{name} ({row.difference:+.3f}{needs})")
     listed = {verdict: ", ".join(names) for verdict, names in found.items()}
 

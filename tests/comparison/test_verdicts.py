@@ -1,4 +1,8 @@
-"""Intervals and verdicts, from made-up scores whose truth is known."""
+"""Intervals, verdicts and the report, from made-up scores whose truth is known."""
+
+import html
+import re
+import shlex
 
 import numpy as np
 import pandas as pd
@@ -6,7 +10,10 @@ import pytest
 from scipy.special import expit
 
 from gan_fraud.boosters.metrics import Scoring, precision_curve
+from gan_fraud.comparison.glossary import METRIC_GROUPS
 from gan_fraud.comparison.influence import TestedRows
+from gan_fraud.comparison.recommendation import Model
+from gan_fraud.comparison.report import notebook_html, training_code, write_report
 from gan_fraud.comparison.results import Results
 
 N_ROWS = 3000
@@ -192,3 +199,74 @@ def test_the_catch_counts_the_frauds_and_money_within_the_budget(y, four, rng):
         assert getattr(catch.frauds, side) == pytest.approx(y[reviewed].sum())
         assert getattr(catch.money, side) == pytest.approx(y[reviewed] @ amounts[reviewed])
     assert (catch.n_rows, catch.n_frauds, catch.n_reviews) == (N_ROWS, y.sum(), 150)
+
+
+def text_of(page):
+    """What a reader sees, on one line."""
+    return " ".join(html.unescape(re.sub(r"<style>.*?</style>|<[^>]*>", " ", page, flags=re.S)).split())
+
+
+def test_the_report_opens_with_the_advice_the_catch_and_a_safe_command(y, four, rng, tmp_path):
+    models = {("lightgbm", "none"): four["none"], ("lightgbm", "augmented"): four["sharper"]}
+    results = results_of(y, models, amounts=rng.lognormal(4, 1, N_ROWS), named=["lightgbm", "none", "augmented"])
+    results.notices = ["Left out: 'id'.", "The column '<i>x</i>' gives the label away."]
+    command = ["gan-fraud", "train", "May's claims; 2.csv", "--target", "<u>$(fraud)"]
+    page = write_report(results, tmp_path, command).read_text()
+
+    catch = results.recommendation().catch
+    expected = [
+        "The column '<i>x</i>' gives the label away.",
+        "Use lightgbm with augmented.",
+        "riskiest 10% of cases, which is 300 of the 3,000",
+        f"Frauds caught of {y.sum()} {catch.frauds.now:.0f} {catch.frauds.best:.0f}",
+        f"{catch.money.now:,.0f} {catch.money.best:,.0f}",
+        "gan-fraud train",
+        "Left out: 'id'.",
+        "The evidence",
+    ]
+    places = [text_of(page).index(words) for words in expected]
+    assert places == sorted(places)
+    shown = html.unescape(re.search("<pre>(.*?)</pre>", page)[1])
+    assert shlex.split(shown) == [*command, "--classifier", "lightgbm", "--method", "augmented", "--out", "fraud.model"]
+    assert not any(tag in page + notebook_html(results) for tag in ("<i>", "<u>", 'src="http'))
+
+
+def test_the_report_explains_every_metric_in_narrow_tables(y, four, rng, tmp_path):
+    results = results_of(y, four, amounts=rng.lognormal(4, 1, N_ROWS))
+    page = write_report(results, tmp_path).read_text()
+    phrases = {name: phrase for group in METRIC_GROUPS.values() for name, (_, phrase) in group.items()}
+    assert all(phrases[name] in text_of(page) for name in results.means.columns.drop(["n_train", "n_test"]))
+    assert max(len(re.findall("<t[dh][ >]", row)) for row in page.split("<tr>")) == 4
+
+
+def test_the_report_shows_the_schema_and_what_generated_rows_break_and_copy(y, four, tmp_path):
+    schema = pd.DataFrame({"kind": ["entity"], "why": ["it repeats"]}, pd.Index(["<b>shop"], name="column"))
+    results = results_of(y, {name: four[name] for name in ("none", "twin")}, schema=schema)
+    points = dict.fromkeys(["real", "generated", "legitimate"], {"amount": [1.0, 2.0]})
+    details = {
+        "rules": [{"rule": "city fixes state", "broken": 0.25}, {"rule": "low <= high", "broken": 0}],
+        "copied_values": {"street": {"generated": 0.9, "held_out": 0.1}, "age": {"generated": 0.5, "held_out": 0.6}},
+    }
+    generated = {"kind": "generated", "method": "twin", "points": points, "history": {"step": [1, 2], "loss": [2, 1]}}
+    results.records.append(generated | {"fidelity": {"closer_share": 0.77}, "fidelity_details": details})
+    text = text_of(write_report(results, tmp_path).read_text())
+    assert all(words in text for words in ("<b>shop entity", "twin 0.77", "city fixes state 0.25", "street 0.90 0.10"))
+    assert "low <= high" not in text and "age 0.50" not in text
+    figures = {path.stem for path in (tmp_path / "figures").iterdir()}
+    assert figures == {"differences", "precision_recall", "rows", "training"}
+
+
+def test_an_unclear_result_keeps_the_plain_model_and_says_what_would_settle_it(y, four):
+    advice = results_of(y, {name: four[name] for name in ("none", "twin", "another")}).recommendation()
+    assert (advice.choice.method, advice.best.method) == ("none", "another")
+    assert f"About {advice.frauds_needed:,.0f} frauds would settle it, and this table has {y.sum()}." in str(advice)
+
+
+def test_a_budget_that_is_already_full_of_frauds_is_pointed_out(y, plain):
+    models = {"none": plain + 2 * y, "sharper": plain + 3 * y}
+    assert "review more" in str(results_of(y, models, budget=0.01).recommendation())
+    assert "review more" not in str(results_of(y, models, budget=0.2).recommendation())
+
+
+def test_a_users_own_model_is_never_passed_off_as_a_named_one():
+    assert "classifiers['lightgbm']" in training_code(Model("lightgbm", "augmented"), named=["augmented"])

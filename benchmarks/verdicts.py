@@ -1,4 +1,4 @@
-"""How often the intervals hold a known truth, how wide they are, and how often they find a difference that is not there.
+"""How often the intervals hold a known truth, how wide they are, and how often they give a false verdict.
 
 python -m benchmarks.verdicts --data DATA
 """
@@ -45,9 +45,7 @@ def as_results(study: dict[str, Any], every_metric: bool = False, n_splits: int 
             place = {"kind": "score", "split": split, "method": method, "classifier": "booster"}
             sizes = {"n_train": study["n_train"][split], "n_test": len(test)}
             records.append(place | scores | sizes | {"curve": None, "probabilities": probabilities})
-    tested = TestedRows(
-        study["y"], splits, study["units"], study["amounts"], SCORING.fpr, alert_cost=SCORING.alert_cost
-    )
+    tested = TestedRows(study["y"], splits, study["units"], study["amounts"], **vars(SCORING))
     return Results(records, "", [], tested)
 
 
@@ -89,10 +87,9 @@ def judge_setting(data: Path, cache: Path, setting: Setting, first_seed: int) ->
 
     studies = [cached_study(cache, data, setting, seed, hold_outs=True) for seed in seeds[:n_full]]
     repeated = [as_results(study) for study in studies]
+    by_splits = [paired_differences(results.scores) for results in repeated]
     procedures = {
-        "hold-outs, by splits": [
-            paired_differences(r.scores).reset_index().assign(metric=MAIN_METRIC) for r in repeated
-        ],
+        "hold-outs, by splits": [table.reset_index().assign(metric=MAIN_METRIC) for table in by_splits],
         "hold-outs, by rows": [results.differences() for results in repeated],
         "one hold-out, by rows": [as_results(study, n_splits=1).differences() for study in studies],
     }

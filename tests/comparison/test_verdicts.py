@@ -70,7 +70,7 @@ def test_the_four_verdicts(y, four):
 
     needed = results.differences().set_index("method").frauds_needed
     assert needed.dropna().index.tolist() == ["another"] and needed["another"] > y.sum()
-    assert f"about {needed['another']:,.0f} frauds would settle it" in results.verdict()
+    assert f"needs about {needed['another']:,.0f} frauds" in results.verdict()
 
 
 def test_the_margin_decides_what_is_worth_having(y, four):
@@ -186,9 +186,8 @@ def test_a_method_that_ran_on_some_splits_is_paired_on_those(y, four):
     results = results_of(y, four)
     results.records = [r for r in results.records if (r["method"], r["split"]) != ("sharper", 0)]
     by_split = results.scores.pivot(index="split", columns="method", values="average_precision")
-    assert results.summary().difference["booster", "sharper"] == pytest.approx(
-        (by_split.sharper - by_split.none).mean()
-    )
+    paired = by_split.sharper - by_split.none
+    assert results.summary().difference["booster", "sharper"] == pytest.approx(paired.mean())
 
 
 def test_the_catch_counts_the_frauds_and_money_within_the_budget(y, four, rng):

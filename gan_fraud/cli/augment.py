@@ -51,7 +51,7 @@ def read_conditions(conditions: list[str] | None) -> dict[str, Any]:
             raise ValueError(f"--where has conditions on {column!r} that do not go together. Give values or one range.")
     return where
 
-# %% ../../nbs/cli/augment.ipynb #d9810c4b
+# %% ../../nbs/cli/augment.ipynb #8b00a3a8
 def augment_command(
     file: Path,
     /,
@@ -84,11 +84,11 @@ def augment_command(
         seed: The same seed gives the same rows.
     """
     conditions = read_conditions(where)
-    settings = given(variant=variant, rejection=rejection, n_steps=steps)
+    settings = given(variant=variant, rejection=rejection, n_steps=steps, pos_label=fraud)
 
     from gan_fraud.sampler.augment_file import augment_file
     from gan_fraud.sampler.oversampler import GANOverSampler
 
     sampler = GANOverSampler(multiplier=multiplier, column_kinds=read_kinds(kinds), random_state=seed, **settings)
-    n_added = augment_file(file, target, out, sampler, marker, fraud=fraud, where=conditions, **asdict(reading))
+    n_added = augment_file(file, target, out, sampler, marker, where=conditions, **asdict(reading))
     print(f"Wrote {out}, with {n_added:,} synthetic rows.")

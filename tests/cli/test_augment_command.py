@@ -104,14 +104,16 @@ def test_partitions_and_a_stored_index_keep_their_values(numeric):
     assert written.index.isin(table.index).all()
 
 
-def test_identifiers_are_found_though_a_large_table_is_sampled(monkeypatch):
+def test_an_entity_stays_one_though_a_large_table_is_sampled(monkeypatch, capsys):
     monkeypatch.setattr(augmenting, "OTHER_ROWS", 50)
     X, y = payments(3000)
-    table = X[["amount", "logins"]].assign(n=np.arange(3000), fraud=y)
+    sellers = [f"seller {i}" for i in np.random.default_rng(0).integers(1200, size=3000)]
+    table = X[["payment_id", "amount"]].assign(seller=sellers, fraud=y)
     table.to_parquet("log.parquet")
     new = augment("log.parquet", "more.parquet")[3000:]
     assert len(new) == y.sum()
-    assert new.n.isin(table.n[y == 1]).all()
+    assert new.seller.isin(table.seller[y == 1]).all()
+    assert "identifiers: 'payment_id'." in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("source", ["log.csv", "log.parquet"])
@@ -130,7 +132,14 @@ def test_a_close_call_is_announced_and_fraud_settles_it(numeric, capsys):
     numeric[0].assign(fraud=(np.arange(300) < 165).astype(int)).to_csv("close.csv", index=False)
     assert set(augment("close.csv").fraud[300:]) == {0}
     assert "--fraud" in capsys.readouterr().err
-    assert set(augment("close.csv --fraud 1").fraud[300:]) == {1}
+    assert len(augment("close.csv --fraud 1")) == 300
+    assert "No rows are added" in capsys.readouterr().err
+
+
+def test_fraud_names_the_one_class_that_gets_rows(numeric):
+    numeric[0].assign(fraud=["card"] * 40 + ["identity"] * 20 + ["no"] * 240).to_csv("types.csv", index=False)
+    assert augment("types.csv").fraud[300:].value_counts().to_dict() == {"card": 40, "identity": 20}
+    assert augment("types.csv --fraud CARD").fraud[300:].tolist() == ["card"] * 40
 
 
 def test_the_callers_sampler_is_left_alone():

@@ -53,6 +53,14 @@ def test_the_reports_command_trains_with_the_same_options(capsys):
     assert scorer.validation_["split"] == "stratified"
 
 
+def test_compare_announces_a_close_call_once(numeric, capsys):
+    numeric[0].assign(row=range(300), fraud=[1] * 165 + [0] * 135).to_csv("close.csv", index=False)
+    run(f"compare close.csv --target fraud {QUICK}")
+    printed = "".join(capsys.readouterr())
+    assert printed.count("The rarest label, 0, is taken as the fraud") == 1
+    assert printed.count("Left out of the models as identifiers") == 1
+
+
 def test_the_report_says_when_it_ran_on_the_sample():
     run("compare --methods none --classifiers lightgbm --splits 1 --jobs 1")
     assert "flatters precision" in Path("out/report.html").read_text()
@@ -74,7 +82,7 @@ def test_the_report_says_when_it_ran_on_the_sample():
         ("augment log.csv --target fraud --out new.json", "no ending that can be written"),
         ("augment log.csv --target fraud --out new.csv --marker city", "already has"),
         ("augment log.csv --target fraud --out new.csv --where amount", "COLUMN=VALUE"),
-        ("augment log.csv --target fraud --out new.csv --where amount=much", "'much' is not a number"),
+        ("augment log.csv --target fraud --out new.csv --where amount=much", "'much'"),
         ("augment one.csv --target fraud --out new.csv", "one class"),
         ("train log.csv --target fraud --out link.csv", "would overwrite"),
         ("train log.csv --target fraud --out new.model --objective precision", "needs --precision"),

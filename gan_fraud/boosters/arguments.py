@@ -18,8 +18,8 @@ from .copies import parts, unfitted
 from ..features.forms import library, members
 
 # %% auto #0
-__all__ = ['STOPPING_SETTINGS', 'Rows', 'last_step', 'takes_weights', 'needs_stopping_rows', 'takes_stopping_rows',
-           'stopping_arguments', 'fit_rows']
+__all__ = ['AUTO_STOPPING_ROWS', 'STOPPING_SETTINGS', 'Rows', 'last_step', 'takes_weights', 'needs_stopping_rows',
+           'takes_stopping_rows', 'settle_stopping', 'stopping_arguments', 'fit_rows']
 
 # %% ../../nbs/boosters/arguments.ipynb #bf4694be
 class Rows(NamedTuple):
@@ -63,7 +63,8 @@ def _request_weights(estimator: Any) -> None:
         if hasattr(part, "set_score_request"):
             part.set_score_request(sample_weight=False)
 
-# %% ../../nbs/boosters/arguments.ipynb #4805a478
+# %% ../../nbs/boosters/arguments.ipynb #87a526c0
+AUTO_STOPPING_ROWS = 10_000  # above this, HistGradientBoostingClassifier stops early by default
 STOPPING_SETTINGS = (
     *("early_stopping_rounds", "early_stopping_round", "early_stopping", "n_iter_no_change"),
     *("od_type", "od_wait", "od_pval", "use_best_model"),  # CatBoost's overfitting detector
@@ -82,12 +83,20 @@ def needs_stopping_rows(estimator: Any) -> bool:
     return "EarlyStopping" in callbacks or any(params.get(setting) for setting in STOPPING_SETTINGS)
 
 
-def takes_stopping_rows(estimator: Any) -> bool:
-    "Whether `estimator` is set to stop early, and can be told which rows to watch."
+def takes_stopping_rows(estimator: Any, n_rows: int = 0) -> bool:
+    "Whether `estimator` stops early on a table of `n_rows`, and can be told which rows to watch."
     _, classifier = last_step(estimator)
     if isinstance(classifier, HistGradientBoostingClassifier):
-        return classifier.early_stopping is True and has_fit_parameter(classifier, "X_val")
+        stops = n_rows > AUTO_STOPPING_ROWS if classifier.early_stopping == "auto" else classifier.early_stopping
+        return bool(stops) and has_fit_parameter(classifier, "X_val")
     return needs_stopping_rows(classifier)
+
+
+def settle_stopping(estimator: Any, stops: bool) -> None:
+    "Decide for an estimator that would otherwise count its rows, synthetic ones too, to see whether to stop early."
+    _, classifier = last_step(estimator)
+    if isinstance(classifier, HistGradientBoostingClassifier) and classifier.early_stopping == "auto":
+        classifier.set_params(early_stopping=stops)
 
 
 def stopping_arguments(classifier: Any, rows: Rows) -> dict[str, Any]:

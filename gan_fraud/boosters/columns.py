@@ -89,7 +89,7 @@ def _prefixed(value: Any, columns: list[Any], setting: str) -> list[tuple[Any, s
     entries = [entry.split(":", 1) for entry in ([value] if isinstance(value, str) else value)]
     return [(_column(key, columns, setting), rest) for key, rest in entries]
 
-# %% ../../nbs/boosters/columns.ipynb #4c31abb7
+# %% ../../nbs/boosters/columns.ipynb #3c38f1ba
 @dataclass
 class ColumnSettings:
     "What one classifier's settings say of each column, by the column's name."

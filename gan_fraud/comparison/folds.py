@@ -23,7 +23,7 @@ from ..tables.schema import Schema
 # %% auto #0
 __all__ = ['Prepared', 'Fold']
 
-# %% ../../nbs/comparison/folds.ipynb #cdd4a941
+# %% ../../nbs/comparison/folds.ipynb #c6c000ed
 def _preprocessed(problem: Problem, train: np.ndarray) -> Problem:
     "`problem` after its `preprocess` step, which is fitted on the rows `train` and never sees an identifier."
     inputs = problem.data.table.drop(columns=problem.schema.names("identifier")).reset_index(drop=True)
@@ -55,23 +55,24 @@ class Fold:
         self.train = self._rows(split.train)
         self.validation = self._rows(split.validation)
         self.test = self._rows(split.test)
-        self._prepared: list[Prepared] = []
+        self._prepared: list[tuple[Schema, bool, Prepared]] = []
 
     def _rows(self, positions: np.ndarray) -> Rows:
         weights = None if self.data.weights is None else self.data.weights[positions]
         return Rows(self.data.table.iloc[positions].reset_index(drop=True), self.data.y[positions], weights)
 
-    def prepared(self, schema: Schema) -> Prepared:
-        "The three parts by `schema`. Classifiers with equal schemas share them."
-        for known in self._prepared:
-            if known.features.schema == schema:
+    def prepared(self, schema: Schema, all_levels: bool = False) -> Prepared:
+        "The three parts by `schema`. Classifiers that ask for the same share them."
+        for known_schema, known_levels, known in self._prepared:
+            if known_schema == schema and known_levels == all_levels:
                 return known
-        features = Features.fit(self.train.table, schema)
+        features = Features.fit(self.data.table if all_levels else self.train.table, schema)
         parts = [
             rows._replace(table=features.transform(rows.table)) for rows in (self.train, self.validation, self.test)
         ]
-        self._prepared.append(Prepared(features, *parts))
-        return self._prepared[-1]
+        prepared = Prepared(features, *parts)
+        self._prepared.append((schema, all_levels, prepared))
+        return prepared
 
     def score(self, probability: Callable[[pd.DataFrame], np.ndarray], rows: Fold | Prepared) -> dict[str, Any]:
         "Every metric of a model's `probability` on the test part of `rows`, with thresholds from the validation part."

@@ -82,7 +82,7 @@ def plan_tasks(methods: Mapping[str, Any], splits: list[Split]) -> list[Task]:
         tasks += [Task(family, splits[start : start + size]) for start in range(0, len(splits), size)]
     return sorted(tasks, key=_slowness, reverse=True)
 
-# %% ../../nbs/comparison/tasks.ipynb #f1c224e6
+# %% ../../nbs/comparison/tasks.ipynb #cae1d044
 METHOD_ERRORS = (ValueError, RuntimeError, FloatingPointError, MemoryError)
 
 
@@ -103,7 +103,7 @@ def _generated(training: Training) -> Iterator[Record]:
 
 def _run_resampler(fold: Fold, method: Any, generator: GANOverSampler | None) -> Iterator[Record]:
     "The records of any method but `augmented`, on one fold."
-    views = {name: fold.prepared(entry.schema) for name, entry in fold.views.entries.items()}
+    views = {name: fold.prepared(entry.schema, entry.encodes) for name, entry in fold.views.entries.items()}
     try:
         training = Training(fold, method, generator)
         n_added = {name: len(training.rows(view).y) - len(fold.train.y) for name, view in views.items()}

@@ -12,11 +12,14 @@ from scipy.special import expit
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.ensemble import (
+    BaggingClassifier,
     HistGradientBoostingClassifier,
     RandomForestClassifier,
+    RandomTreesEmbedding,
     StackingClassifier,
     VotingClassifier,
 )
+from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
@@ -28,6 +31,7 @@ from xgboost import XGBClassifier
 from gan_fraud.boosters import STRONG, booster
 from gan_fraud.boosters.copies import parts, unfitted
 from gan_fraud.boosters.fitting import Learner, Rows, fit_classifier
+from gan_fraud.tables.splits import Splitter
 
 N = 600
 RNG = np.random.default_rng(0)
@@ -247,6 +251,41 @@ def test_a_pipeline_sees_the_columns_and_types_that_it_was_written_for():
 def test_catboost_with_a_list_of_categories_works_inside_a_pipeline():
     pipeline = make_pipeline(FunctionTransformer(), catboost(cat_features=["shop"]))
     np.testing.assert_allclose(through_learner(pipeline), alone(catboost(cat_features=["shop"])), atol=1e-6)
+
+
+def test_a_pipeline_that_met_no_gap_gets_none_for_an_unseen_level():
+    raw = X.assign(shop="shop " + X.shop.astype(str))
+    pipeline = make_pipeline(FunctionTransformer(), catboost(cat_features=["shop"]))
+    table = raw.astype({"shop": "category"})
+    fitted = Learner.of(pipeline, raw, Y, 1).fit(table, Y)
+    expected = unfitted(pipeline).fit(raw, Y).predict_proba(raw.assign(shop="new"))[:, 1]
+    np.testing.assert_allclose(fitted.probability(table.assign(shop=table.shop.where(Y < 0))), expected, atol=1e-6)
+
+
+def test_lightgbm_reads_an_ordered_category_as_ranks():
+    raw = X.assign(shop=pd.Categorical(X.shop, ordered=True))
+    table = X.astype({"shop": "category"})
+    estimator = lightgbm(monotone_constraints=[0, 0, -1])
+    np.testing.assert_allclose(Learner.of(estimator, raw, Y, 1).fit(table, Y).probability(table), alone(estimator))
+
+
+def test_bagged_boosters_get_a_matrix_and_a_frozen_step_is_left_alone():
+    table = X.assign(shop=pd.Categorical("shop " + X.shop.astype(str)))
+    assert fit_classifier(BaggingClassifier(lightgbm(), 2), table, Y).form.dense
+    embedding = RandomTreesEmbedding(2, n_jobs=2).fit(X)
+    through_learner(make_pipeline(FrozenEstimator(embedding), LogisticRegression()))
+    assert embedding.n_jobs == 2 and embedding.random_state is None
+
+
+@pytest.mark.parametrize(("repeats", "stops"), [(1, False), (20, True)])
+def test_a_histogram_booster_decides_on_early_stopping_by_its_real_rows(repeats, stops):
+    real = pd.concat([X] * repeats, ignore_index=True)
+    y = np.tile(Y, repeats)
+    learner = Learner.of(histogram(max_iter=2), real, y, 1)
+    rest, held = learner.set_aside(Splitter(y, np.arange(len(y))), seed=0)
+    rows = np.resize(rest, 11_000)
+    fitted = learner.fit(real.iloc[rows], 0.1 + 0.8 * y[rows], stopping=Rows(real.iloc[held], y[held]))
+    assert fitted.estimator.do_early_stopping_ == (len(held) > 0) == stops
 
 
 def test_a_histogram_booster_takes_a_category_with_more_levels_than_bins():

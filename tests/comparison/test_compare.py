@@ -18,7 +18,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, StandardScaler
+from sklearn.preprocessing import FunctionTransformer, MinMaxScaler, OneHotEncoder, StandardScaler
 from xgboost import XGBClassifier
 
 from gan_fraud import AugmentedClassifier, compare, sweep
@@ -102,6 +102,16 @@ def test_none_scores_as_the_estimator_does_alone(which, names, weighted, seed):
     model = unfitted(estimator).fit(X.iloc[learn], y[learn], **({argument: weights[learn]} if weighted else {}))
     expected = model.predict_proba(X.iloc[test])[:, list(model.classes_).index(fraud)]
     np.testing.assert_allclose(probabilities(result)[0], expected, atol=1e-6)
+
+
+def test_a_pipeline_sees_text_that_training_never_saw(rng):
+    names = rng.integers(250, size=600)
+    X = pd.DataFrame({"id": range(600), "shop": [f"{'ab'[name % 2]} shop {name}" for name in names]})
+    y = rng.random(600) < 0.05 + 0.3 * (names % 2)
+    initial = FunctionTransformer(lambda table: table.shop.str.startswith("a").to_frame())
+    pipeline = make_pipeline(initial, LogisticRegression())
+    result = compare(X, y, [], [pipeline], cv=[(np.arange(400), np.arange(400, 600))], validation_size=0, n_jobs=1)
+    np.testing.assert_allclose(probabilities(result)[0], pipeline.fit(X[:400], y[:400]).predict_proba(X[400:])[:, 1])
 
 
 def test_a_named_booster_takes_an_entity_as_a_category_and_beats_one_that_takes_it_as_a_number(rng):

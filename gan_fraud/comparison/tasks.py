@@ -27,9 +27,9 @@ from ..sampler.oversampler import GANOverSampler
 Record = dict[str, Any]
 
 # %% auto #0
-__all__ = ['Record', 'STACKED_SPLITS', 'WIDEST_STACKED_LAYER', 'METHOD_ERRORS', 'Task', 'generator_key', 'plan_tasks', 'run_task']
+__all__ = ['Record', 'STACKED_SPLITS', 'WIDEST_STACKED_LAYER', 'METHOD_ERRORS', 'Task', 'plan_tasks', 'run_task']
 
-# %% ../../nbs/comparison/tasks.ipynb #6a22bb70
+# %% ../../nbs/comparison/tasks.ipynb #53d8bd13
 STACKED_SPLITS = 5
 WIDEST_STACKED_LAYER = 256  # a wider network keeps a core busy by itself
 
@@ -54,16 +54,11 @@ def _demands(sampler: GANOverSampler) -> tuple[bool, bool, float]:
     return adds_rows, sampler.rejection is not None, sampler.multiplier
 
 
-def generator_key(sampler: GANOverSampler) -> str:
-    "Equal for samplers that train the same generator."
-    return fingerprint(sampler.generator_params())
-
-
 def _families(methods: Mapping[str, Any]) -> list[dict[str, Any]]:
     "`methods`, grouped by the generator that they need."
-    families: dict[Any, dict[str, Any]] = {}
+    families: dict[str, dict[str, Any]] = {}
     for name, method in methods.items():
-        key = ("generator", generator_key(method)) if isinstance(method, GANOverSampler) else name
+        key = fingerprint(method.generator_params()) if isinstance(method, GANOverSampler) else name
         families.setdefault(key, {})[name] = method
     return list(families.values())
 

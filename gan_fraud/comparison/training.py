@@ -29,7 +29,7 @@ from ..tables.splits import Splitter
 # %% auto #0
 __all__ = ['DRAW_PARAMS', 'fit_generators', 'Training', 'Model', 'train']
 
-# %% ../../nbs/comparison/training.ipynb #e711c751
+# %% ../../nbs/comparison/training.ipynb #f79d85ae
 DRAW_PARAMS = ("multiplier", "sampling_strategy", "rejection", "rejection_params")  # they may change after a fit
 
 
@@ -38,7 +38,7 @@ def fit_generators(template: GANOverSampler, folds: list[Fold]) -> list[GANOverS
     samplers = []
     for fold in folds:
         kinds = {**fold.views.shared.kinds, **(template.column_kinds or {})}
-        own = {"column_kinds": kinds, "random_state": fold.split.seed, "verbose": False}
+        own = {"column_kinds": kinds, "random_state": fold.split.seed, "pos_label": None, "verbose": False}
         samplers.append(clone(template).set_params(**own))
     fit_together(samplers, [(fold.train.table, fold.train.y) for fold in folds])
     return samplers

@@ -1,64 +1,55 @@
 """CUDA against the CPU, in one run on a machine with a GPU."""
 
+import warnings
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import cyclopts
-import numpy as np
 import pandas as pd
-import torch
+from sklearn.base import clone
 
-from benchmarks.common import RESULTS, load_set, record, timed
-from benchmarks.speed import fit_stack, paper_step, race, unit_rows, unit_scale
-from benchmarks.textbook import train_textbook
+from benchmarks.common import RESULTS, record, timed
+from benchmarks.speed import StepRace, unit_cards
+from gan_fraud import GANOverSampler, paper_sampler
+from gan_fraud.checks import Notice
 from gan_fraud.game import variant_names
-from gan_fraud.reproduction.papers import paper_sampler
 from gan_fraud.runtime import one_thread
+from gan_fraud.sampler.oversampler import fit_together
 
 
-def steps(real: np.ndarray, legitimate: np.ndarray) -> Iterator[dict[str, Any]]:
-    """Milliseconds for a step at the second paper's sizes, with both loops on the GPU in float32."""
-
-    def textbook(name: str) -> None:
-        train_textbook(name, torch.tensor(real).cuda(), torch.tensor(legitimate).cuda(), 50)
-        torch.cuda.synchronize()
-
-    for name in variant_names():
-        runs = {"textbook": partial(textbook, name), "ours": paper_step(name, real, legitimate, 500, "float32", "cuda")}
-        slow, fast = 1000 * np.divide(list(race(runs, 3).values()), [50, 500])
-        yield {"variant": name, "textbook_ms": slow, "ours_ms": fast, "ratio": slow / fast}
+def fit_stack(sampler: GANOverSampler, size: int, device: str, X: pd.DataFrame, y: pd.Series) -> None:
+    """Fit `size` copies of `sampler`, each with its own seed, as one stack."""
+    samplers = [clone(sampler).set_params(random_state=seed, device=device, verbose=False) for seed in range(size)]
+    fit_together(samplers, [(X, y)] * size)
 
 
-def fits(X: pd.DataFrame, y: pd.Series) -> Iterator[dict[str, Any]]:
-    """Seconds for whole fits on each device, and the one that `auto` takes. The first row starts CUDA."""
-    rng = np.random.default_rng(0)
-    wide = X.assign(**{f"c{i}": pd.Categorical(rng.integers(15, size=len(X))) for i in range(20)})
+def fit_rows() -> Iterator[dict[str, Any]]:
+    """Seconds for whole fits on each device. The first row includes starting CUDA."""
+    X, y = unit_cards()
     cases = {
-        "default, starting CUDA": ({}, X, 1),
-        "default": ({}, X, 1),
-        "default, a stack of five": ({}, X, 5),
-        "default, with 20 more columns of 15 categories": ({}, wide, 1),
-        "5,000 steps, as for 10,000 frauds or more": ({"n_steps": 5000}, X, 1),
-        "the second paper's WGAN-GP, 10,000 steps": (paper_sampler("pandey2020").get_params(), unit_scale(X), 1),
+        "default, starting CUDA": (GANOverSampler(), 1),
+        "default": (GANOverSampler(), 1),
+        "default, a stack of five": (GANOverSampler(), 5),
+        "5,000 steps": (GANOverSampler(n_steps=5000), 1),
+        "the second paper's WGAN-GP, 2,000 steps": (paper_sampler("pandey2020").set_params(n_steps=2000), 1),
     }
-    fit_stack([(X, y)], device="cpu")
-    for name, (params, table, stack) in cases.items():
-        fit = partial(fit_stack, [(table, y)] * stack, **params)
-        (fitted, cpu), (_, cuda) = (timed(partial(fit, device=device)) for device in ("cpu", "cuda"))
-        width = len(next(iter(fitted.models_.values())).synthesizer.gan.critic[0])
-        auto, _ = fitted.set_params(device="auto")._settings().hardware(y.sum(), width, stack)
-        yield {"fit": name, "cpu_s": cpu, "cuda_s": cuda, "ratio": cpu / cuda, "auto": auto}
+    fit_stack(GANOverSampler(), 1, "cpu", X, y)  # imports what a fit needs
+    for name, (sampler, size) in cases.items():
+        _, cpu = timed(partial(fit_stack, sampler, size, "cpu", X, y))
+        _, cuda = timed(partial(fit_stack, sampler, size, "cuda", X, y))
+        yield {"fit": name, "cpu_s": cpu, "cuda_s": cuda, "ratio": cpu / cuda}
 
 
 def main(*, out: Path = RESULTS) -> None:
-    """Time fits and steps on the embedded card sample."""
-    X, y = load_set(None)
-    record("gpu", list(fits(X, y)), out, gpu=True)
+    """Time whole fits on each device, and the step against the plain loop with both on the GPU."""
+    record("gpu", list(fit_rows()), out, gpu=True)
     with one_thread():
-        record("gpu_step", list(steps(*unit_rows(X, y))), out, gpu=True)
+        steps = [StepRace(name, "paper", "cuda").run(40, 500, "float32") for name in variant_names()]
+    record("gpu_step", steps, out, gpu=True)
 
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore", Notice)
     cyclopts.run(main)

@@ -113,7 +113,7 @@ def evaluate(
     outputs = forward(parts[:n_layers], parts[n_layers:], torch.from_numpy(x)[None])
     return outputs[-1][0].numpy()
 
-# %% ../../nbs/game/networks.ipynb #aea09a22
+# %% ../../nbs/game/networks.ipynb #87f3d89f
 BETAS = (0.5, 0.9)  # Adam's memories of the gradient and its square: short, since the opponent keeps changing
 
 
@@ -141,7 +141,8 @@ class Adam:
             self.count.add_(1)
             torch._fused_adamw_(*state, lr=rate, **self.options)
         else:
-            adamw(*state, lr=rate, foreach=False, capturable=rate.is_cuda, **self.options)
+            unfused = self.options | {"foreach": False, "capturable": rate.is_cuda}
+            adamw(*state, lr=rate, **unfused)
 
 # %% ../../nbs/game/networks.ipynb #c636dd03
 def _starting_values(sizes: Sequence[int], rngs: Sequence[np.random.Generator], last_scale: float) -> np.ndarray:

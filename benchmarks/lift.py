@@ -1,135 +1,205 @@
-"""Lift in average precision over a well-configured booster, on stratified 70/30 splits without duplicates."""
+"""AugmentedClassifier's average precision on untouched test rows, beside plain boosters, SMOTE and its own ablations."""
 
+import json
 import time
 import warnings
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
 import cyclopts
 import numpy as np
 import pandas as pd
-from scipy.stats import loguniform
-from sklearn.base import clone
 from sklearn.metrics import average_precision_score, brier_score_loss
-from sklearn.model_selection import ParameterSampler, StratifiedKFold, train_test_split
+from sklearn.model_selection import train_test_split
 
-from benchmarks.common import RESULTS, find_sets, load_set, record, set_name
-from benchmarks.peers import PEERS
-from gan_fraud import AugmentedClassifier, GANOverSampler
-from gan_fraud.augmented.distillation import Recipe
+from benchmarks.common import RESULTS, ROOT, find_sets, load_set, record, set_name, timed
+from gan_fraud import AugmentedClassifier, read_table
+from gan_fraud.augmented.distillation import Distillation, DistillationSet
+from gan_fraud.augmented.learning import DEFAULT_STUDENT, final_set
 from gan_fraud.boosters import booster
-from gan_fraud.boosters.fitting import balancing_weights, fit_classifier
-from gan_fraud.comparison.methods import resample
-from gan_fraud.comparison.scheduling import run_tasks
+from gan_fraud.boosters.fitting import Learner, fit_classifier
+from gan_fraud.comparison import train
 from gan_fraud.features import Features
 
-CARDS = {"reg_lambda": 5, "min_child_weight": 1}
-SMALL = {"n_estimators": 300, "learning_rate": 0.05, "reg_lambda": 1, "min_child_weight": 0.1}
-SMALL |= {"colsample_bytree": 0.7, "subsample": 0.8, "subsample_freq": 1}
-ABLATIONS = {
-    "no search": Recipe(),
-    "no search, no GAN": Recipe("mixtures"),
-    "no search, no teacher": Recipe(labels="origin", weight=0.15),
+CACHE = ROOT / "out" / "lift"
+TEST_SHARE = 0.3
+REAL_TABLES = (
+    *("sales_reports", "handbook_sim", "ethereum_accounts", "self_checkout"),
+    *("fraud_oracle", "online_shoppers", "taiwan_default"),
+)
+LEFT_OUT = ("sparkov_sample",)  # a second simulated log, which only the fidelity study uses
+CAPPED = ("online_shoppers", "taiwan_default")  # their positives are far commoner than frauds, so most are left out
+CAPS = {1: 700, 0: 20_000}
+LOG_COLUMNS = ["CUSTOMER_ID", "TERMINAL_ID", "TX_AMOUNT"]  # another of handbook_sim's is the rule that made the label
+LOG_STEP = 0.02  # each split of that log ends this share of it earlier than the one before
+LABELLED_SHARE = 0.2  # of the training rows, where the others stand in for unlabelled ones
+
+LONG = {"n_estimators": 400, "learning_rate": 0.05}
+CARD_LIGHTGBM = {"reg_lambda": 5, "min_child_weight": 1, "verbose": -1}
+SMALL_LIGHTGBM = {"n_estimators": 300, "learning_rate": 0.05, "reg_lambda": 1, "min_child_weight": 0.1}
+SMALL_LIGHTGBM |= {"colsample_bytree": 0.7, "subsample": 0.8, "subsample_freq": 1, "verbose": -1}
+
+Scored = Iterator[tuple[str, np.ndarray, dict[str, Any]]]  # a method, its probabilities for the test rows, and notes
+
+
+@dataclass
+class Split:
+    """One table's training and test rows."""
+
+    path: Path | None
+    seed: int
+    X: pd.DataFrame
+    y: np.ndarray
+    X_test: pd.DataFrame
+    y_test: np.ndarray
+    times: np.ndarray | None = None
+
+    @property
+    def name(self) -> str:
+        return set_name(self.path)
+
+    @property
+    def student(self) -> Any:
+        """The estimator to give AugmentedClassifier: none on the real tables, and a fixed LightGBM on the others."""
+        if self.name in REAL_TABLES:
+            return None
+        return booster("lightgbm", CARD_LIGHTGBM if "card" in self.name else SMALL_LIGHTGBM)
+
+
+def split_log(path: Path, seed: int) -> Split:
+    """Earlier payments to train on, and the next 30% of the log to test on."""
+    log = read_table(path)
+    end = round(len(log) * (1 - LOG_STEP * (seed % 10)))
+    start = end - round(TEST_SHARE * len(log))
+    X = log[LOG_COLUMNS]
+    y = log.TX_FRAUD.to_numpy(int)
+    return Split(path, seed, X[:start], y[:start], X[start:end], y[start:end], log.TX_TIME_SECONDS.to_numpy()[:start])
+
+
+def split_table(path: Path | None, seed: int) -> Split:
+    """A stratified split without duplicates, or a split in time order for the log."""
+    if set_name(path) == "handbook_sim":
+        return split_log(path, seed)
+    X, labels = load_set(path)
+    y = labels.to_numpy()
+    if set_name(path) in CAPPED:
+        rng = np.random.default_rng(seed)
+        kept = np.concatenate([rng.permutation(np.flatnonzero(y == label))[:cap] for label, cap in CAPS.items()])
+        X = X.iloc[kept]
+        y = y[kept]
+    X, X_test, y, y_test = train_test_split(X, y, test_size=TEST_SHARE, stratify=y, random_state=seed)
+    return Split(path, seed, X, y, X_test, y_test)
+
+
+def plain_part(split: Split) -> Scored:
+    """Boosters with native categories and nothing added."""
+    boosters = {"lightgbm": split.student or booster("lightgbm"), "catboost": booster("catboost").set_params(**LONG)}
+    if split.name in REAL_TABLES:
+        boosters["xgboost"] = booster("xgboost")
+        boosters["long lightgbm"] = booster("lightgbm").set_params(**LONG)
+        boosters["long xgboost"] = booster("xgboost").set_params(**LONG)
+    if split.name in ("sales_reports", "handbook_sim"):  # its own defaults also combine entities with other columns
+        boosters["default catboost"] = booster("catboost", LONG | {"verbose": 0})
+    features = Features.fit(split.X)
+    table = features.transform(split.X)
+    test_table = features.transform(split.X_test)
+    for name, model in boosters.items():
+        yield name, fit_classifier(model, table, split.y, seed=split.seed).probability(test_table), {}
+
+
+def smote_part(split: Split) -> Scored:
+    """LightGBM, with one SMOTE row for each fraud."""
+    model = train(split.X, split.y, "smote", split.student or "lightgbm", random_state=split.seed)
+    yield "smote", model.predict_proba(split.X_test)[:, 1], {}
+
+
+def fit_augmented(split: Split, **options: Any) -> tuple[AugmentedClassifier, dict[str, Any]]:
+    """A fitted AugmentedClassifier, and notes on its fit."""
+    model = AugmentedClassifier(split.student, n_jobs=1, random_state=split.seed, verbose=False)
+    _, seconds = timed(lambda: model.fit(split.X, split.y, time=split.times, **options), time.process_time)
+    return model, {"chosen": model.search_.index[0], "cpu_seconds": seconds}
+
+
+def from_source(data: DistillationSet, source: str) -> DistillationSet:
+    """`data` with only the rows that `source` put in the pool."""
+    kept = data.pool.index == source
+    return replace(data, pool=data.pool[kept], pool_log_odds=data.pool_log_odds[kept], n_rows=min(data.n_rows, kept.sum()))
+
+
+def augmented_part(split: Split) -> Scored:
+    """AugmentedClassifier, then single fits of its student that share its teacher and differ in the rows added."""
+    teachers: dict[Any, Any] = {}
+    model, notes = fit_augmented(split, teachers=teachers)
+    yield "augmented", model.predict_proba(split.X_test)[:, 1], notes
+
+    (teachings,) = teachers.values()
+    data = final_set(teachings)
+    test_table = teachings[None].derived.transform(model.inputs_.features.transform(split.X_test))
+    student = Learner(split.student or booster("lightgbm", DEFAULT_STUDENT))
+    single_fit = Distillation(steered_share=0, twicing=False)
+    ablations = {"both sources": data, "mixtures only": from_source(data, "mixtures"), "no rows": replace(data, n_rows=0)}
+    for name, rows in ablations.items():
+        yield name, single_fit.fit(student, rows, seed=split.seed).probability(test_table), {}
+    if teachings[None].derived.added:
+        plain = fit_classifier(booster("lightgbm"), *data.real, seed=split.seed)
+        yield "derived columns only", plain.probability(test_table), {}
+
+
+def unlabelled_part(split: Split) -> Scored:
+    """With and without unlabelled rows: the sales that nobody inspected, or most of another table's training rows."""
+    if split.name == "sales_reports":
+        unlabelled = read_table(split.path).query("target == -1")
+    elif split.name in ("ethereum_accounts", "online_shoppers"):
+        X, unlabelled, y, _ = train_test_split(
+            split.X, split.y, train_size=LABELLED_SHARE, stratify=split.y, random_state=split.seed
+        )
+        split = replace(split, X=X, y=y)
+    else:
+        return
+    for name, rows in {"without": None, "with": unlabelled}.items():
+        model, notes = fit_augmented(split, unlabelled=rows)
+        yield name, model.predict_proba(split.X_test)[:, 1], notes
+
+
+PARTS: dict[str, Callable[[Split], Scored]] = {
+    "plain": plain_part,
+    "smote": smote_part,
+    "augmented": augmented_part,
+    "unlabelled": unlabelled_part,
 }
-SPACE = {
-    "learning_rate": loguniform(0.02, 0.2),
-    "num_leaves": [4, 8, 16, 31, 63],
-    "min_child_samples": [5, 10, 20, 50],
-    "min_child_weight": loguniform(0.01, 3),
-    "reg_lambda": loguniform(0.3, 30),
-    "colsample_bytree": [0.3, 0.5, 0.7, 1.0],
-    "extra_trees": [False, True],
-}
-Scored = Iterator[tuple[str, Any, dict[str, Any]]]  # a method, its function from rows to probabilities, and notes
 
 
-def _augmented(model: Any, X: pd.DataFrame, y: np.ndarray, seed: int, data: Any = None) -> tuple[Any, Any]:
-    start, augmented = time.process_time(), AugmentedClassifier(model, n_jobs=1, random_state=seed, verbose=False)
-    data = augmented._fit(X, y, curriculum=data)
-    notes = {"chosen": augmented.search_.index[0], "cpu_seconds": time.process_time() - start}
-    return ("augmented", lambda rows: augmented.predict_proba(rows)[:, 1], notes), data
-
-
-def main_part(model: Any, X: pd.DataFrame, y: np.ndarray, seed: int) -> Scored:
-    """AugmentedClassifier, its ablations, and the usual oversamplers."""
-    scored, data = _augmented(model, X, y, seed)
-    yield scored
-    for name, recipe in ABLATIONS.items():
-        yield name, recipe.fit(model, X, y, data.lessons[None], seed=seed).probability, {}
-    yield "class_weight", fit_classifier(model, X, y, balancing_weights(y), seed).probability, {}
-    samplers = {"ros": "ros", "smote": "smote", "adasyn": "adasyn"}
-    for name, sampler in (
-        samplers | {"classifier+drs": GANOverSampler("classifier", rejection="drs", verbose=False)}
-    ).items():
-        with suppress(ValueError):  # ADASYN takes no categories
-            yield name, fit_classifier(model, *resample(sampler, X, y, seed), seed=seed).probability, {}
-
-
-def ctgan_part(model: Any, X: pd.DataFrame, y: np.ndarray, seed: int) -> Scored:
-    """One CTGAN row for each fraud."""
-    rows = pd.concat([X, PEERS["CTGAN"](X, y, seed)(int(y.sum()))], ignore_index=True)
-    yield "ctgan", fit_classifier(model, rows, np.r_[y, y[y == 1]], seed=seed).probability, {}
-
-
-def tuned_part(model: Any, X: pd.DataFrame, y: np.ndarray, seed: int, budget: float) -> Scored:
-    """A random search over the booster's own parameters, from the reference ones, for `budget` seconds of CPU."""
-    end, tried = time.process_time() + budget, []
-    folds = list(StratifiedKFold(3, shuffle=True, random_state=seed).split(X, y))
-    for params in [{}, *ParameterSampler(SPACE, 500, random_state=seed)]:
-        candidate = clone(model).set_params(**params)
-        scores = [
-            average_precision_score(y[b], fit_classifier(candidate, X.iloc[a], y[a], seed=seed).probability(X.iloc[b]))
-            for a, b in folds
-        ]
-        tried.append((np.mean(scores), candidate))
-        if time.process_time() > end:
-            break
-    best = max(tried, key=lambda pair: pair[0])[1]
-    yield "tuned booster", fit_classifier(best, X, y, seed=seed).probability, {"trials": len(tried)}
-
-
-def run(part: str, task: tuple[Path | None, int, float]) -> list[dict[str, Any]]:
-    warnings.simplefilter("ignore")
-    path, seed, budget = task
-    table, labels = load_set(path)
-    X, X_test, y, y_test = train_test_split(table, labels.to_numpy(), test_size=0.3, stratify=labels, random_state=seed)
-    X, X_test = map(Features.fit(X).transform, (X, X_test))
-    reference = booster("lightgbm", (CARDS if "card" in set_name(path) else SMALL) | {"verbose": -1})
-    rows, data = [], None
-    for name in ("xgboost", "catboost") if part == "boosters" else ("lightgbm",):
-        model = reference if name == "lightgbm" else booster(name)
-        if part == "boosters":
-            scored, data = _augmented(model, X, y, seed, data)
-            methods = [scored]
-        else:
-            extra = [budget] if part == "tuned" else []
-            methods = {"main": main_part, "ctgan": ctgan_part, "tuned": tuned_part}[part](model, X, y, seed, *extra)
-        for method, predict, notes in [("none", fit_classifier(model, X, y, seed=seed).probability, {}), *methods]:
-            p = predict(X_test)
-            scores = {"average_precision": average_precision_score(y_test, p), "brier": brier_score_loss(y_test, p)}
-            place = {"data": set_name(path), "split": seed, "classifier": name, "method": method}
-            rows.append(place | scores | {"n_train": len(y), "n_test": len(y_test)} | notes)
-    return rows
+def scores(part: str, path: Path | None, seed: int) -> list[dict[str, Any]]:
+    """The scores of one part on one split, from the cache if they are there."""
+    file = CACHE / f"{part}-{set_name(path)}-{seed}.json"
+    if not file.exists():
+        split = split_table(path, seed)
+        place = {"data": split.name, "split": seed, "n_train": len(split.y), "n_test": len(split.y_test)}
+        rows = []
+        for method, probabilities, notes in PARTS[part](split):
+            average_precision = average_precision_score(split.y_test, probabilities)
+            brier = brier_score_loss(split.y_test, probabilities)
+            rows.append(place | {"method": method, "average_precision": average_precision, "brier": brier} | notes)
+        CACHE.mkdir(parents=True, exist_ok=True)
+        file.write_text(json.dumps(rows))
+    return json.loads(file.read_text())
 
 
 def main(
-    part: Literal["main", "ctgan", "tuned", "boosters"],
+    part: Literal["plain", "smote", "augmented", "unlabelled"],
     *,
     data: Path | None = None,
     splits: int = 10,
-    first_seed: int = 30,
-    jobs: int | None = None,
+    first_seed: int = 40,
     out: Path = RESULTS,
 ) -> None:
-    """Run one part of the study. `tuned` takes its time budgets from the results of `main`."""
-    sets = [p for p in find_sets(data) if p is None or p.suffix == ".parquet" or "oracle" in p.stem]
-    sets = [p for p in sets if part != "boosters" or "card" in set_name(p) or "oracle" in set_name(p)]
-    budgets = pd.read_csv(out / "lift_main.csv").groupby("data").cpu_seconds.mean() if part == "tuned" else {}
-    tasks = [(p, seed, budgets.get(set_name(p), 0)) for seed in range(first_seed, first_seed + splits) for p in sets]
-    results = run_tasks(run, part, tasks, jobs, cache_dir=Path("out", "lift"))
-    record(f"lift_{part}", [row for rows in results for row in rows], out)
+    """Run one part of the study. Finished splits are kept in out/lift: delete that folder when the code changes."""
+    warnings.simplefilter("ignore")
+    paths = [path for path in find_sets(data) if set_name(path) not in LEFT_OUT]
+    seeds = range(first_seed, first_seed + splits)
+    record(f"lift_{part}", [row for seed in seeds for path in paths for row in scores(part, path, seed)], out)
 
 
 if __name__ == "__main__":

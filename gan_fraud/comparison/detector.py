@@ -16,16 +16,16 @@ from sklearn.metrics import roc_auc_score
 from ..features import is_category
 
 # %% auto #0
-__all__ = ['MIN_PREDICTED_SHARE', 'MAX_PREDICTED_COLUMNS', 'COUNT_BASE', 'RANK_DECIMALS', 'MIN_ROWS_FOR_MEAN', 'MIN_KNOWN_ROWS',
-           'MIN_KNOWN_SHARE', 'N_FOLDS', 'MAX_GROUP_SHARE', 'MIN_DISTINCT_SHARE', 'BOOSTER', 'QUIET', 'N_TREES',
-           'MAX_NATIVE_LEVELS', 'MAX_ENTITIES', 'Entity', 'detection_auc']
+__all__ = ['MIN_PREDICTED_SHARE', 'MAX_PREDICTED_COLUMNS', 'COUNT_BASE', 'RANK_DISTANCES', 'MIN_ROWS_FOR_MEAN', 'MIN_KNOWN_ROWS',
+           'MIN_KNOWN_SHARE', 'OVERUSE', 'N_FOLDS', 'MAX_GROUP_SHARE', 'MIN_DISTINCT_SHARE', 'BOOSTER', 'QUIET',
+           'N_TREES', 'MAX_NATIVE_LEVELS', 'MAX_ENTITIES', 'Entity', 'detection_auc']
 
-# %% ../../nbs/comparison/detector.ipynb #2061c7ed
+# %% ../../nbs/comparison/detector.ipynb #272958ae
 MIN_PREDICTED_SHARE = 0.25  # of a column's variation, for an entity to predict it
 MAX_PREDICTED_COLUMNS = 3
 COUNT_BASE = 4  # counts are rounded to its powers: a generator that reuses levels shifts them a little, harmlessly
-RANK_DECIMALS = 2
-MIN_ROWS_FOR_MEAN = 3  # the mean of fewer is too close to each of them, and would tell of copying
+RANK_DISTANCES = (0.01, 0.15, 0.4)  # equal, near, far and very far. Finer steps would tell rows apart
+MIN_ROWS_FOR_MEAN = 4  # the mean of fewer is too close to each of them, and would tell of copying
 
 
 def _codes(column: pd.Series) -> np.ndarray:
@@ -56,7 +56,7 @@ def _agreement(levels: np.ndarray, column: pd.Series, n_train: int) -> tuple[flo
         sums = _training_sums(levels, n_train, ranks)
         error = np.mean((ranks[repeated] - (sums[repeated] - ranks[repeated]) / n_others) ** 2)
         blind_error = ranks[:n_train].var()
-        distances = np.abs(ranks - sums / np.maximum(counts, 1)).round(RANK_DECIMALS)
+        distances = np.digitize(np.abs(ranks - sums / np.maximum(counts, 1)), RANK_DISTANCES)
         agreement = np.where(counts >= MIN_ROWS_FOR_MEAN, distances, np.nan)
     return (float(1 - error / blind_error) if blind_error > 0 else 0.0), agreement
 
@@ -64,9 +64,10 @@ def _agreement(levels: np.ndarray, column: pd.Series, n_train: int) -> tuple[flo
 def _rounded(counts: np.ndarray) -> np.ndarray:
     return np.floor(np.log2(np.maximum(counts, 1)) / np.log2(COUNT_BASE))
 
-# %% ../../nbs/comparison/detector.ipynb #4cf8ff7a
+# %% ../../nbs/comparison/detector.ipynb #71e271ad
 MIN_KNOWN_ROWS = 10
 MIN_KNOWN_SHARE = 0.1
+OVERUSE = 4  # times the rows that a level should have. Chance hardly ever gives so many
 
 
 def _filled(values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -100,9 +101,9 @@ class Entity:
         from_training = [np.where(counts > 0, _rounded(counts), np.nan)]
         from_training += [values for _, values in agreements[:MAX_PREDICTED_COLUMNS]]
         own_counts = np.concatenate([np.bincount(half)[half] for half in np.split(levels[n_train:], 2)])
-        features = np.column_stack(
-            [_rounded(own_counts), *(_filled(values[n_train:], rng) for values in from_training)]
-        )
+        expected_counts = (counts[n_train:] + 1) * len(own_counts) / 2 / n_train
+        is_overused = (counts[n_train:] > 0) & (own_counts > OVERUSE * (expected_counts + 1))
+        features = np.column_stack([is_overused, *(_filled(values[n_train:], rng) for values in from_training)])
         return cls(levels[n_train:], features, sum(share for share, _ in agreements))
 
 # %% ../../nbs/comparison/detector.ipynb #09be9851

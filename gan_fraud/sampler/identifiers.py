@@ -234,12 +234,12 @@ class Identifiers:
 
 RECORDS = (Identifiers, MadeUp, Template, CardNumbers, Integers)  # what a model file may hold
 
-# %% ../../nbs/sampler/identifiers.ipynb #61306903
+# %% ../../nbs/sampler/identifiers.ipynb #2a4a9730
 def _another_day(dates: pd.Series, rng: np.random.Generator) -> pd.Series:
     stamps = pd.DatetimeIndex(to_arrow(dates).to_pandas(date_as_object=False))
     local = stamps.tz_localize(None)
     days_in_year = np.where(local.is_leap_year, 366, 365)
-    day = local.dayofyear.to_numpy(float) - 1
+    day = local.day_of_year.to_numpy(float) - 1
     new_day = (day + rng.integers(1, days_in_year)) % days_in_year
     moved = (local + pd.to_timedelta(new_day - day, "D")).as_unit(stamps.unit)
     moved = moved.tz_localize(stamps.tz, ambiguous=np.zeros(len(dates), bool), nonexistent="shift_forward")

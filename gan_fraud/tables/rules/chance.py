@@ -50,19 +50,19 @@ def surprise_needed(n_columns: int, columns_in_rule: int = 2) -> float:
     "The surprise that rules out chance, when every choice of `columns_in_rule` among `n_columns` is tried."
     return float(columns_in_rule * np.log(max(n_columns, 2)) - np.log(FALSE_RULE_RISK))
 
-# %% ../../../nbs/tables/rules/chance.ipynb #935f1fcd
-EDGE_SHARE = 0.05
+# %% ../../../nbs/tables/rules/chance.ipynb #96d30b93
+EDGE_SHARE = 0.1
 MIN_EDGE_ROWS = 3
-MAX_EDGE_RATIO = 0.75  # the ratio is about 0.33 for uniform values, and 1.5 for normal ones
+MAX_EDGE_RATIO = 0.55  # the ratio is about 0.25 for uniform values, and 1.2 for normal ones
 
 
 def has_hard_edge(values: np.ndarray, step: float = 0) -> bool:
-    "Whether `values` stay dense down to their minimum: the lowest 5% span much less than the next 15%."
+    "Whether `values` stay dense down to their minimum: the lowest 10% span much less than the next 40%."
     n_outer = max(int(EDGE_SHARE * len(values)), MIN_EDGE_ROWS)
-    if len(values) <= 4 * n_outer:
+    if len(values) <= 5 * n_outer:
         return False
     values = values + step * np.random.default_rng(0).random(len(values))  # or ties alone would look dense
-    ranks = [0, n_outer, 4 * n_outer]
+    ranks = [0, n_outer, 5 * n_outer]
     lowest, outer, inner = np.partition(values, ranks)[ranks]
     return bool(outer - lowest <= MAX_EDGE_RATIO * (inner - outer))
 

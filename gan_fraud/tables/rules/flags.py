@@ -51,7 +51,7 @@ class OneHot:
     def describe(self, rows: Coded) -> str:
         return f"{'at most' if self.may_be_empty else 'exactly'} one of {', '.join(map(str, self.columns))} is set"
 
-# %% ../../../nbs/tables/rules/flags.ipynb #caac55f8
+# %% ../../../nbs/tables/rules/flags.ipynb #22bc0f05
 def _is_surprising(flags: np.ndarray, needed: float) -> bool:
     "Whether independent flags with these shares would hardly ever be as exclusive as `flags` are."
     shares = flags.mean(axis=0)
@@ -61,7 +61,14 @@ def _is_surprising(flags: np.ndarray, needed: float) -> bool:
     return flags.shape[1] > 1 and bool(surprise(len(flags), 1 - obeys) > needed)
 
 
+def _has_more_members(flags: np.ndarray, covered: np.ndarray, needed: float) -> bool:
+    "Whether some other flag avoids the `covered` rows by more than chance."
+    avoiding = flags[:, ~flags[covered].any(axis=0)]
+    return bool((surprise(avoiding.sum(axis=0), covered.mean()) > needed).any())
+
+
 def _neighbouring_groups(flags: np.ndarray) -> Iterator[list[int]]:
+    needed = surprise_needed(flags.shape[1])
     start = 0
     while start < flags.shape[1]:
         covered = flags[:, start].copy()
@@ -69,7 +76,7 @@ def _neighbouring_groups(flags: np.ndarray) -> Iterator[list[int]]:
         while end < flags.shape[1] and not (covered & flags[:, end]).any():
             covered |= flags[:, end]
             end += 1
-        is_group = _is_surprising(flags[:, start:end], surprise_needed(flags.shape[1]))
+        is_group = _is_surprising(flags[:, start:end], needed) and not _has_more_members(flags, covered, needed)
         if is_group:
             yield list(range(start, end))
         start = end if is_group else start + 1

@@ -18,8 +18,8 @@ from .scales import UNSEEN, Coded, Grid, Levels
 __all__ = ['DATE_PARTS', 'HASH_MULTIPLIER', 'MAX_VOTES', 'SCREENED_PAIRS', 'MAX_SCREENED_DISAGREEMENT', 'MAX_DISAGREEMENT',
            'MAX_AMBIGUOUS_KEYS', 'MIN_ROWS_PER_NUMBER', 'LABEL_PREFERENCE', 'Lookup', 'find_lookups']
 
-# %% ../../../nbs/tables/rules/lookups.ipynb #f3b10068
-DATE_PARTS = ("year", "weekday", "month", "hour", "day")
+# %% ../../../nbs/tables/rules/lookups.ipynb #108428a5
+DATE_PARTS = ("year", "day_of_week", "month", "hour", "day")
 HASH_MULTIPLIER = np.uint64(1_000_003)
 
 
@@ -45,7 +45,7 @@ def _nearest(known: np.ndarray, values: np.ndarray) -> np.ndarray:
     midpoints = (known[1:] + known[:-1]) / 2
     return np.where(np.isnan(values), np.nan, known[np.searchsorted(midpoints, values)])
 
-# %% ../../../nbs/tables/rules/lookups.ipynb #ff864b02
+# %% ../../../nbs/tables/rules/lookups.ipynb #6aa9f488
 MAX_VOTES = 8  # the columns tried besides the key
 
 
@@ -118,7 +118,7 @@ class Lookup:
         return self.combinations[order[np.searchsorted(rows_before, real_rows, "right") - 1]]
 
     def describe(self, rows: Coded) -> str:
-        key = f"the {self.part} of {self.columns[0]}" if self.part else self.columns[0]
+        key = f"the {self.part.replace('_', ' ')} of {self.columns[0]}" if self.part else self.columns[0]
         sentence = f"{key} fixes {', '.join(map(str, self.columns[1:]))}"
         _, choices = np.unique(self.combinations[:, 0], return_counts=True)
         if (choices > 1).any():

@@ -69,7 +69,7 @@ $(VENV)-oldest/.package: settings.ini
 	$(PYTHON) -m venv $(VENV)-oldest
 	$(PYTHON) tests/floors.py > $(VENV)-oldest/floors.txt
 	$(VENV)-oldest/bin/pip install --quiet --no-compile --requirement $(VENV)-oldest/floors.txt --editable . \
-	  pytest pytest-xdist hypothesis 'polars<2'
+	  pytest pytest-xdist hypothesis 'polars<2' 'python-dateutil<3'
 	touch $@
 
 # The peers hold pandas and others at older versions, so they get an environment of their own.

@@ -53,6 +53,10 @@ def test_a_format_1_sampler_can_be_saved_again(claims, name, tmp_path):
     assert_same_rows(rows, f"{name}_rows.parquet")
 
 
+needs_pandas_3 = pytest.mark.skipif(pd.__version__ < "3", reason="the pickles hold indexes of pandas 3")
+
+
+@needs_pandas_3
 @pytest.mark.parametrize("name", FORMS)
 def test_pickled_inputs_give_the_table_that_they_gave(claims, name):
     inputs = pickle.loads((RELEASE / f"inputs_{name}.pickle").read_bytes())
@@ -62,3 +66,11 @@ def test_pickled_inputs_give_the_table_that_they_gave(claims, name):
     np.testing.assert_array_equal(
         table.astype(object).fillna("").astype(str), expected.astype(object).fillna("").astype(str)
     )
+
+
+@needs_pandas_3
+def test_pickled_inputs_now_go_by_name(claims):
+    X, _ = claims
+    inputs = pickle.loads((RELEASE / "inputs_lightgbm.pickle").read_bytes())
+    respelled = X.iloc[:, ::-1].assign(filed=X.filed.astype(str), mcc=X.mcc.astype(str))
+    assert_frame_equal(inputs.transform(respelled), inputs.transform(X))

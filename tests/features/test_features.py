@@ -2,8 +2,6 @@
 
 import io
 import json
-import pickle
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -87,11 +85,3 @@ def test_a_column_with_nothing_recognised_is_announced(table):
 def test_bad_rows_are_refused_by_name(table, spoil, message):
     with pytest.raises(ValueError, match=message):
         Features.fit(table).transform(spoil(table))
-
-
-def test_inputs_pickled_by_the_release_now_go_by_name():
-    release = Path(__file__).parents[1] / "fixtures" / "release"
-    inputs = pickle.loads((release / "inputs_lightgbm.pickle").read_bytes())
-    claims = pd.read_parquet(release / "claims.parquet")
-    respelled = claims.iloc[:, ::-1].assign(filed=claims.filed.astype(str), mcc=claims.mcc.astype(str))
-    assert_frame_equal(inputs.transform(respelled), inputs.transform(claims))

@@ -115,7 +115,7 @@ class Tally:
                 "These rows are unlike the training rows: check their units and codes, or train again."
             )
 
-# %% ../../nbs/augmented/score_file.ipynb #427324b6
+# %% ../../nbs/augmented/score_file.ipynb #727b4130
 ADDED = {"fraud_probability": pa.float64(), "alert": pa.int8(), "reasons": pa.string()}
 
 
@@ -141,7 +141,7 @@ def score_file(
     tally = Tally()
 
     def scored() -> Iterator[pa.Table]:
-        with progress(None, "Scoring", verbose=None) as bar:
+        with progress(0, "Scoring", verbose=None) as bar:  # with no total, it counts the rows
             for table, rows in batches:
                 with warnings.catch_warnings(action="ignore", category=Notice):  # the tally speaks for the whole file
                     scores = scorer.score_rows(rows, reasons)

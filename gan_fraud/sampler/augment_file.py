@@ -29,12 +29,12 @@ from ..tables.writing import check_output, is_text, write_like
 # %% auto #0
 __all__ = ['CLASS_ROWS', 'OTHER_ROWS', 'HEAD_ROWS', 'Request', 'augment_file']
 
-# %% ../../nbs/sampler/augment_file.ipynb #659638e9
+# %% ../../nbs/sampler/augment_file.ipynb #bad01071
 def _split_lists(condition: Any, column: pd.Series) -> Any:
     "`condition`, with a text such as 'web,phone' read as two values, unless it is a value of `column` itself."
     if not isinstance(condition, list):
         return condition
-    values = []
+    values: list[Any] = []
     for value in condition:
         is_list = isinstance(value, str) and "," in value and not column.astype(object).eq(value).any()
         values += value.split(",") if is_list else [value]

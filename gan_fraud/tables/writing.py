@@ -141,7 +141,7 @@ def _write_text(tables: Iterable[pa.Table], path: Path, sep: str, encoding: str)
                 file.write(encoder.encode(_lines(header, sep)))
             file.write(encoder.encode(_lines(table, sep)))
 
-# %% ../../nbs/tables/writing.ipynb #432f024d
+# %% ../../nbs/tables/writing.ipynb #ab928c6c
 MAX_SHEET_ROWS = 1_048_576
 MAX_SHEET_TEXT = 32_767  # characters in a cell
 MAX_SHEET_INTEGER = 10**15  # a spreadsheet keeps 15 digits
@@ -153,7 +153,7 @@ def _fits_a_cell(value: Any) -> bool:
     if isinstance(value, datetime.date):
         return value.year >= FIRST_SHEET_YEAR and getattr(value, "tzinfo", None) is None
     if isinstance(value, int | decimal.Decimal):
-        return abs(value) < MAX_SHEET_INTEGER
+        return -MAX_SHEET_INTEGER < value < MAX_SHEET_INTEGER
     return isinstance(value, float) and math.isfinite(value)
 
 

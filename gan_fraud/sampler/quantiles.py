@@ -13,8 +13,8 @@ from scipy.special import ndtri
 
 # %% auto #0
 __all__ = ['STRETCH_SPACING', 'BREAK_NEIGHBOURS', 'BREAK_RATIO', 'MIN_TAIL_KNOTS', 'MIN_TAIL_SHARE', 'MAX_KNOTS', 'MIN_REPEATS',
-           'MAX_DISCRETE_VALUES', 'MIN_DISCRETE_REPEATS', 'MAX_ROWS_PER_BIN', 'MIN_BINS', 'MAX_BINS', 'FIXED_SHARE',
-           'lookup', 'Bins', 'find_breaks', 'Quantiles', 'Unscaled']
+           'MAX_DISCRETE_VALUES', 'MIN_DISCRETE_REPEATS', 'MAX_ROWS_PER_BIN', 'MIN_BINS', 'MAX_BINS', 'MIN_SPIKE_SHARE',
+           'SPIKE_RATIO', 'lookup', 'Bins', 'find_breaks', 'Quantiles', 'Unscaled']
 
 # %% ../../nbs/sampler/quantiles.ipynb #2d518c21
 def lookup(table: np.ndarray, positions: np.ndarray) -> np.ndarray:
@@ -108,7 +108,7 @@ def _smoothed(knots: np.ndarray, is_kept: np.ndarray, stride: int) -> np.ndarray
     kept = np.flatnonzero(is_kept | is_in_tail | (positions % stride == 0))
     return lookup(knots[kept], np.interp(positions, kept, np.arange(len(kept))))
 
-# %% ../../nbs/sampler/quantiles.ipynb #d99c5af3
+# %% ../../nbs/sampler/quantiles.ipynb #2bfa583a
 MAX_KNOTS = 1024
 MIN_REPEATS = 3  # two equal amounts may be chance
 MAX_DISCRETE_VALUES = 32  # a column with no more, each repeated, has nothing valid between its values
@@ -116,7 +116,15 @@ MIN_DISCRETE_REPEATS = 4
 MAX_ROWS_PER_BIN = 10
 MIN_BINS = 16  # a small class has narrower bins, or it could show no dependence at all
 MAX_BINS = 240  # with its repeated values, a column then usually fits in a byte
-FIXED_SHARE = 0.15  # a value that this share of the rows have is never moved
+MIN_SPIKE_SHARE = 0.15
+SPIKE_RATIO = 3
+
+
+def _is_spike(repeats: np.ndarray) -> np.ndarray:
+    "Which values are common, and far more so than a neighbour, from how often each occurs, in order of value."
+    padded = np.pad(repeats, 1)
+    rarer_neighbour = np.minimum(padded[:-2], padded[2:])
+    return (repeats >= MIN_SPIKE_SHARE * repeats.sum()) & (repeats >= SPIKE_RATIO * rarer_neighbour)
 
 
 @dataclass
@@ -184,7 +192,7 @@ class Quantiles:
         positions = np.arange(n_knots)
         is_new_value = np.r_[True, self.knots[1:] != self.knots[:-1]]
         runs = is_new_value.cumsum() - 1
-        is_fixed = self.is_exact & (np.bincount(runs)[runs] >= FIXED_SHARE * n_knots)
+        is_fixed = self.is_exact & _is_spike(np.bincount(runs))[runs]
 
         starts_stretch = is_new_value & (is_fixed | np.roll(is_fixed, 1))
         starts_stretch[np.r_[0, self.breaks]] = True

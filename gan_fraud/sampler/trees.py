@@ -19,8 +19,9 @@ from .encoding import Encoder
 from .quantiles import Bins
 
 # %% auto #0
-__all__ = ['LEAF', 'MAX_LEVEL_TARGETS', 'MISSING_WEIGHT', 'PREDICTOR_SHARE', 'MAX_CHAINS', 'MIN_CHAINS', 'MAX_PREDICTORS',
-           'MAX_CHAIN_ROWS', 'MAX_WORK', 'CORRELATION_ROWS', 'MAX_LEAF_SIZE', 'MIN_LEAF_SIZE', 'MIN_LEAVES', 'Tree',
+__all__ = ['LEAF', 'MAX_LEVEL_TARGETS', 'MISSING_WEIGHT', 'PREDICTOR_SHARE', 'MAX_FOLLOWER_SPREAD', 'MIN_ROWS_PER_LEVEL',
+           'MIN_DIFFERING_PAIRS', 'MAX_ENTITIES', 'COMPARED_ROWS', 'MAX_CHAINS', 'MIN_CHAINS', 'MAX_PREDICTORS',
+           'MAX_FOLLOWER_TARGETS', 'MAX_CHAIN_ROWS', 'MAX_WORK', 'MAX_LEAF_SIZE', 'MIN_LEAF_SIZE', 'MIN_LEAVES', 'Tree',
            'Chains', 'TreeSynthesizer']
 
 # %% ../../nbs/sampler/trees.ipynb #ab8dacce
@@ -58,7 +59,7 @@ class Tree:
         within = rng.random(found.shape[1]) * self.sizes.take(leaves)
         return self.contents.take(firsts.take(leaves) + within.astype(np.intp))
 
-# %% ../../nbs/sampler/trees.ipynb #0fe0a5b3
+# %% ../../nbs/sampler/trees.ipynb #5dac7358
 MAX_LEVEL_TARGETS = 16
 MISSING_WEIGHT = 2.0  # gives a column that is half missing the variance of a normal score
 PREDICTOR_SHARE = 0.7  # offered to each split, so that the chains' trees differ
@@ -78,7 +79,9 @@ def _targets(own: np.ndarray, bins: Bins) -> np.ndarray:
     return np.column_stack(targets)
 
 
-def _fit_tree(found: np.ndarray, column: int, predictors: np.ndarray, bins: Bins, leaf_size: int, seed: int) -> Tree:
+def _fit_tree(
+    found: np.ndarray, column: int, predictors: np.ndarray, targets: np.ndarray, leaf_size: int, seed: int
+) -> Tree:
     own = found[column]
     if len(predictors) == 0:
         return Tree(column, np.array([LEAF]), np.array([0]), np.array([len(own)]), np.sort(own))
@@ -86,7 +89,7 @@ def _fit_tree(found: np.ndarray, column: int, predictors: np.ndarray, bins: Bins
     n_offered = int(np.ceil(PREDICTOR_SHARE * len(predictors)))
     model = DecisionTreeRegressor(min_samples_leaf=leaf_size, max_features=n_offered, random_state=seed)
     with sklearn.config_context(skip_parameter_validation=True):  # the checks would take as long as a small tree
-        model.fit(inputs, _targets(own, bins), check_input=False)
+        model.fit(inputs, targets, check_input=False)
     reached = model.apply(inputs, check_input=False)
     nodes = model.tree_
     is_leaf = nodes.feature < 0
@@ -98,13 +101,62 @@ def _fit_tree(found: np.ndarray, column: int, predictors: np.ndarray, bins: Bins
         contents=own[np.lexsort([own, reached])],
     )
 
-# %% ../../nbs/sampler/trees.ipynb #160694aa
+# %% ../../nbs/sampler/trees.ipynb #8e4b943c
+MAX_FOLLOWER_SPREAD = 0.2  # within an entity, as a share of the spread between any two rows
+MIN_ROWS_PER_LEVEL = 2
+MIN_DIFFERING_PAIRS = 30  # that chance would give; with fewer, agreement within an entity means little
+MAX_ENTITIES = 16  # bounds the search
+COMPARED_ROWS = 2_000  # enough to see which columns go together
+
+
+def _differences(found: np.ndarray, first: np.ndarray, second: np.ndarray, is_ordered: np.ndarray) -> np.ndarray:
+    "For each column and pair of rows: how many bins apart they are, or for a category 1 if they differ."
+    apart = np.abs(found[:, first].astype(np.int32) - found[:, second])
+    return np.where(is_ordered[:, None], apart, apart.clip(max=1))
+
+
+def _find_leaders(found: np.ndarray, bins: Sequence[Bins], rng: np.random.Generator) -> dict[int, int]:
+    "The entity that each follower follows. An entity with more levels has the first claim."
+    is_ordered = np.array([column.is_ordered for column in bins], bool)
+    n_levels = np.array([len(column) - 1 for column in bins], int)
+    repeats = n_levels * MIN_ROWS_PER_LEVEL <= found.shape[1]
+    entities = np.flatnonzero(~is_ordered & (n_levels > MAX_LEVEL_TARGETS) & repeats).tolist()
+    if not entities:
+        return {}
+    distinct = rng.permutation(np.unique(found, axis=1), axis=1)  # a copy agrees in everything, and shows nothing
+
+    leaders: dict[int, int] = {}
+    for entity in sorted(entities, key=lambda column: -n_levels[column])[:MAX_ENTITIES]:
+        order = np.argsort(distinct[entity], kind="stable")
+        pairs = rng.permutation(np.flatnonzero(np.diff(distinct[entity, order]) == 0))[:COMPARED_ROWS]
+        if entity in leaders or len(pairs) < MIN_DIFFERING_PAIRS:
+            continue
+        within = _differences(distinct, order[pairs], order[pairs + 1], is_ordered)
+        by_chance = _differences(distinct, order[pairs], rng.choice(order, len(pairs)), is_ordered)
+        follows = within.mean(axis=1) < MAX_FOLLOWER_SPREAD * by_chance.mean(axis=1)
+        follows &= np.count_nonzero(by_chance, axis=1) >= MIN_DIFFERING_PAIRS
+        taken = {entity, *leaders, *leaders.values()}
+        leaders |= {column: entity for column in np.flatnonzero(follows).tolist() if column not in taken}
+    return leaders
+
+
+def _with_followers(order: np.ndarray, leaders: dict[int, int]) -> np.ndarray:
+    "`order`, with each entity and its followers brought together where the first of them stood."
+    groups: dict[int, list[int]] = {}
+    for column in order.tolist():
+        leader = leaders.get(column, column)
+        group = groups.setdefault(leader, [leader])
+        if column != leader:
+            group.append(column)
+    return np.array([column for group in groups.values() for column in group], int)
+
+# %% ../../nbs/sampler/trees.ipynb #12684c68
 MAX_CHAINS = 8
 MIN_CHAINS = 2
 MAX_PREDICTORS = 32
+MAX_FOLLOWER_TARGETS = 4
 MAX_CHAIN_ROWS = 20_000
 MAX_WORK = 10**8  # chains x trees x rows x predictors: about twenty seconds
-CORRELATION_ROWS = 2_000
 MAX_LEAF_SIZE = 14  # smaller leaves copy real rows, and larger ones blur the dependence
 MIN_LEAF_SIZE = 3
 MIN_LEAVES = 10  # a small class has smaller leaves
@@ -128,6 +180,32 @@ def _byte_type(bins: Sequence[Bins]) -> np.dtype:
     return np.min_scalar_type(max(map(len, bins), default=0))
 
 
+def _fit_chain(
+    found: np.ndarray,
+    bins: Sequence[Bins],
+    order: np.ndarray,
+    leaders: dict[int, int],
+    relatedness: np.ndarray,
+    rng: np.random.Generator,
+) -> list[Tree]:
+    leaf_size = int(np.clip(found.shape[1] // MIN_LEAVES, MIN_LEAF_SIZE, MAX_LEAF_SIZE))
+    trees = []
+    for place, column in enumerate(order.tolist()):
+        seed = draw_seed(rng)
+        if column in leaders:
+            own = found[column].astype(float)
+            trees.append(_fit_tree(found, column, np.array([leaders[column]]), own, MIN_LEAF_SIZE, seed))
+            continue
+        earlier = order[:place]
+        predictors = earlier[np.argsort(-relatedness[column, earlier])[:MAX_PREDICTORS]]
+        followers = [follower for follower, leader in leaders.items() if leader == column]
+        targets = np.hstack(
+            [_targets(found[target], bins[target]) for target in [column, *followers[:MAX_FOLLOWER_TARGETS]]]
+        )
+        trees.append(_fit_tree(found, column, predictors, targets, leaf_size, seed))
+    return trees
+
+
 @dataclass
 class Chains:
     "Draws whole rows of bins."
@@ -148,18 +226,13 @@ class Chains:
         work_per_row = max(n_columns * min(n_columns, MAX_PREDICTORS), 1)
         n_used = min(n_rows, MAX_CHAIN_ROWS, MAX_WORK // (MIN_CHAINS * work_per_row))
         n_chains = min(max_chains, MAX_WORK // (n_used * work_per_row))
-        leaf_size = int(np.clip(n_used // MIN_LEAVES, MIN_LEAF_SIZE, MAX_LEAF_SIZE))
-        relatedness = _relatedness(found[:, rng.permutation(n_rows)[:CORRELATION_ROWS]])
+        relatedness = _relatedness(found[:, rng.permutation(n_rows)[:COMPARED_ROWS]])
+        leaders = _find_leaders(found[:, rng.permutation(n_rows)[:n_used]], bins, rng)
 
         chains = []
         for order in _orders(n_columns, n_chains, rng):
             used = found[:, rng.permutation(n_rows)[:n_used]]
-            trees = []
-            for place, column in enumerate(order.tolist()):
-                earlier = order[:place]
-                predictors = earlier[np.argsort(-relatedness[column, earlier])[:MAX_PREDICTORS]]
-                trees.append(_fit_tree(used, column, predictors, bins[column], leaf_size, draw_seed(rng)))
-            chains.append(trees)
+            chains.append(_fit_chain(used, bins, _with_followers(order, leaders), leaders, relatedness, rng))
         return cls(chains)
 
     def draw(self, n: int, bins: Sequence[Bins], rng: np.random.Generator) -> np.ndarray:

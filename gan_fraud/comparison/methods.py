@@ -92,14 +92,14 @@ def _known_methods() -> dict[str, Any]:
             known[name + BALANCED] = clone(sampler).set_params(sampling_strategy="auto")
     return known
 
-# %% ../../nbs/comparison/methods.ipynb #a34d4316
+# %% ../../nbs/comparison/methods.ipynb #cb9c50c7
 def resolve_method(method: Any) -> Any:
     "The method that a name stands for, or a sampler, checked."
     if isinstance(method, str):
         known = _known_methods()
         return known[check_name("method", method, known)]
     if isinstance(method, AugmentedClassifier):
-        if method.estimator != AugmentedClassifier().estimator:
+        if method.estimator is not None:
             raise ValueError("An AugmentedClassifier with an estimator of its own belongs among the classifiers.")
     elif not hasattr(method, "fit_resample"):
         raise TypeError(f"A method is a name or an imbalanced-learn sampler. Got {method!r}.")

@@ -119,7 +119,7 @@ def _run_resampler(fold: Fold, method: Any, generator: GANOverSampler | None) ->
             scores["acceptance_rate"] = generator.acceptance_rate_
         yield {"kind": "score", "classifier": name} | scores
 
-# %% ../../nbs/comparison/tasks.ipynb #47085fe9
+# %% ../../nbs/comparison/tasks.ipynb #1ddb324d
 def _agreed_kinds(fold: Fold, model: AugmentedClassifier) -> dict[Any, str]:
     "The kinds that make `model` read the training rows as the comparison reads the table."
     columns = fold.problem.schema.columns
@@ -133,16 +133,16 @@ def _score_augmented(fold: Fold, template: AugmentedClassifier, teachers: dict[A
     "The scores of a copy of `template`, fitted on one fold."
     labels = fold.data.labels(fold.train.y)
     fraud = labels[fold.train.y == 1][0]
-    model = clone(template).set_params(column_kinds=_agreed_kinds(fold, template))
+    model = clone(template).set_params(column_kinds=_agreed_kinds(fold, template), pos_label=fraud)
     model.set_params(n_jobs=1, scheduler=None, verbose=False)
     if model.random_state is None:
         model.set_params(random_state=fold.split.seed)
-    options = {"groups": fold.split_options()["groups"]}
+    options = {"sample_weight": fold.train.weights, "teachers": teachers} | fold.split_options()
     if model.objective == "cost":
         options["amounts"] = fold.amounts(fold.split.train)
     model.fit(fold.train.table, labels, **options)
     column = list(model.classes_).index(fraud)
-    return fold.score(lambda rows: model.predict_proba(rows)[:, column], fold) | {"rows_added": 0}
+    return fold.score(lambda rows: model.predict_proba(rows)[:, column], fold) | {"rows_added": model.n_added_}
 
 
 def _run_augmented(fold: Fold, template: AugmentedClassifier) -> Iterator[Record]:

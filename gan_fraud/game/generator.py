@@ -25,7 +25,7 @@ def draw_noise(n: int, width: int, rng: np.random.Generator) -> np.ndarray:
     "The noise for `n` rows of `width` columns."
     return rng.standard_normal((n, max(MIN_NOISE_WIDTH, width)), np.float32)
 
-# %% ../../nbs/game/generator.ipynb #6e83e04a
+# %% ../../nbs/game/generator.ipynb #23322559
 MIN_CLUSTER_ROWS = 5  # the centre of a smaller cluster would give its rows away
 
 
@@ -59,6 +59,8 @@ class Groups:
 
     def nearest(self, rows: np.ndarray) -> np.ndarray:
         "The group whose centre is nearest to each row."
+        if len(self.labels) == 1:
+            return self.labels.repeat(len(rows))
         nearness = rows @ self.centres.T - np.square(self.centres).sum(axis=1) / 2
         return self.labels[nearness.argmax(axis=1)]
 

@@ -19,9 +19,12 @@ from .synthesizer import Proposals, Synthesizer
 from ..tables.rules import Rules
 
 # %% auto #0
-__all__ = ['NO_CRITIC', 'Drawn', 'ClassModel']
+__all__ = ['CHUNK_VALUES', 'MAX_CHUNK_ROWS', 'MIN_CHUNK_ROWS', 'NO_CRITIC', 'Drawn', 'ClassModel']
 
-# %% ../../nbs/sampler/class_model.ipynb #a7063a4a
+# %% ../../nbs/sampler/class_model.ipynb #ddcf9d5e
+CHUNK_VALUES = 2**22  # in the wide rows of one draw, which bounds its memory
+MAX_CHUNK_ROWS = 2**17
+MIN_CHUNK_ROWS = 2**10
 NO_CRITIC = "Rejection needs a critic. Fit again with `rejection` set, or with holdout=0.2."
 
 
@@ -46,6 +49,11 @@ class ClassModel:
     @property
     def encoder(self) -> Encoder:
         return self.synthesizer.encoder
+
+    @property
+    def chunk_rows(self) -> int:
+        "The most rows to draw at once."
+        return int(np.clip(CHUNK_VALUES // self.encoder.width, MIN_CHUNK_ROWS, MAX_CHUNK_ROWS))
 
     def draw(self, n: int, rule: DRS | MH | None, conditioner: Conditioner, rng: np.random.Generator) -> Drawn:
         "At most `n` rows: the few that no repair can mend are left out."

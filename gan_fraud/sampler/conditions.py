@@ -23,8 +23,7 @@ from ..tables.schema import Schema
 from ..tables.values import read_dates, read_durations, read_numbers
 
 # %% auto #0
-__all__ = ['Where', 'Test', 'SHOWN_LEVELS', 'CHUNK_VALUES', 'MIN_CHUNK_WIDTH', 'MIN_CHUNK_ROWS', 'MARGIN', 'TRIAL_CHUNKS',
-           'FREE_CHUNKS', 'DRAWS_PER_ROW', 'Condition', 'draw_exactly']
+__all__ = ['Where', 'Test', 'SHOWN_LEVELS', 'MARGIN', 'TRIAL_CHUNKS', 'FREE_CHUNKS', 'DRAWS_PER_ROW', 'Condition', 'draw_exactly']
 
 # %% ../../nbs/sampler/conditions.ipynb #ffe4036b
 Where = Mapping[Any, Any]
@@ -139,13 +138,10 @@ class Condition:
                 rows = rows[test(rows[name])]
         return rows
 
-# %% ../../nbs/sampler/conditions.ipynb #67d893e9
-CHUNK_VALUES = 2**20
-MIN_CHUNK_WIDTH = 32
-MIN_CHUNK_ROWS = 1_024
+# %% ../../nbs/sampler/conditions.ipynb #8376733b
 MARGIN = 1.2  # on the rows asked for, so that one more round is usually the last
-TRIAL_CHUNKS = 8
-FREE_CHUNKS = 600  # that any request may use: about a minute
+TRIAL_CHUNKS = 3
+FREE_CHUNKS = 100  # that any request may use: about a minute
 DRAWS_PER_ROW = 1_000  # that it may use beyond those, so a kind as rare as 0.1% comes in any number
 
 
@@ -162,10 +158,9 @@ def draw_exactly(
     draw: Callable[[int], Drawn],  # gives at most that many rows
     n: int,
     condition: Condition,
-    width: int,  # of a wide row, which sets the size of a chunk
+    chunk_rows: int,  # the most to draw at once
 ) -> Iterator[Drawn]:
     "`n` rows that fit `condition`, in at least one chunk."
-    chunk_rows = max(CHUNK_VALUES // max(width, MIN_CHUNK_WIDTH), MIN_CHUNK_ROWS)
     max_draws = FREE_CHUNKS * chunk_rows + DRAWS_PER_ROW * n
     n_kept = 0
     n_drawn = 0

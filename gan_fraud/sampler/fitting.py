@@ -56,8 +56,8 @@ class Plan:
         is_open = self.settings.n_steps is None and self.critic != "neural"
         return is_open and self.matches_marginals and self.holdout > 0
 
-# %% ../../nbs/sampler/fitting.ipynb #8a3cb78d
-PILOT_CHAINS = 4
+# %% ../../nbs/sampler/fitting.ipynb #1f563f2a
+PILOT_CHAINS = 2
 MAX_START_ROWS = 16_384
 MIN_START_ROWS = 1_024
 MAX_START_VALUES = 2**23  # bounds the memory on a wide table

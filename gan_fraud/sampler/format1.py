@@ -29,8 +29,9 @@ from ..tables.rules import Rules
 from ..tables.schema import Schema
 
 # %% auto #0
-__all__ = ['SCORE_LIMIT', 'SHARES_PER_SCORE', 'BREAK_MARGIN', 'MIN_OUTPUT_RANGE', 'RECORDS', 'NormalScores', 'Counter',
-           'Counters', 'Mixture', 'MixtureGenerator', 'MixtureModel', 'read_format_1']
+__all__ = ['SCORE_LIMIT', 'SHARES_PER_SCORE', 'BREAK_MARGIN', 'MIN_OUTPUT_RANGE', 'CHUNK_VALUES', 'MAX_CHUNK_ROWS',
+           'MIN_CHUNK_ROWS', 'RECORDS', 'NormalScores', 'Counter', 'Counters', 'Mixture', 'MixtureGenerator',
+           'MixtureModel', 'read_format_1']
 
 # %% ../../nbs/sampler/format1.ipynb #c915f412
 SCORE_LIMIT = 4
@@ -158,7 +159,12 @@ class MixtureGenerator:
             first += width
         return rows, conditions
 
-# %% ../../nbs/sampler/format1.ipynb #603e5e65
+# %% ../../nbs/sampler/format1.ipynb #164b01ce
+CHUNK_VALUES = 2**20
+MAX_CHUNK_ROWS = 2**15
+MIN_CHUNK_ROWS = 2**10
+
+
 @dataclass
 class MixtureModel:
     "Stands in for `ClassModel`."
@@ -171,6 +177,10 @@ class MixtureModel:
     @property
     def rules(self) -> Rules:
         return Rules([], {})
+
+    @property
+    def chunk_rows(self) -> int:
+        return int(np.clip(CHUNK_VALUES // self.encoder.width, MIN_CHUNK_ROWS, MAX_CHUNK_ROWS))
 
     @property
     def n_steps(self) -> int:

@@ -66,7 +66,7 @@ def _other_rows(labels: np.ndarray, label: Any, rng: np.random.Generator) -> np.
 def _at_least(low: int) -> Interval:
     return Interval(Integral, low, None, closed="left")
 
-# %% ../../nbs/sampler/oversampler.ipynb #2a641a77
+# %% ../../nbs/sampler/oversampler.ipynb #b79e7c2f
 class GANOverSampler(BaseOverSampler):
     """Oversample the rare classes of a table with a GAN.
 
@@ -427,7 +427,7 @@ class GANOverSampler(BaseOverSampler):
 
         rates = []
         biases = []
-        for drawn in draw_exactly(draw, n, condition, model.encoder.width):
+        for drawn in draw_exactly(draw, n, condition, model.chunk_rows):
             rates.append(drawn.rate)
             biases.append(drawn.bias)
             yield drawn.rows

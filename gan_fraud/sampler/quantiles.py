@@ -12,21 +12,27 @@ import numpy as np
 from scipy.special import ndtri
 
 # %% auto #0
-__all__ = ['STRETCH_SPACING', 'BREAK_NEIGHBOURS', 'BREAK_RATIO', 'MIN_TAIL_KNOTS', 'MIN_TAIL_SHARE', 'MAX_KNOTS', 'MIN_REPEATS',
-           'MAX_DISCRETE_VALUES', 'MIN_DISCRETE_REPEATS', 'MAX_ROWS_PER_BIN', 'MIN_BINS', 'MAX_BINS', 'MIN_SPIKE_SHARE',
-           'SPIKE_RATIO', 'lookup', 'Bins', 'find_breaks', 'Quantiles', 'Unscaled']
+__all__ = ['N_CELLS', 'MIN_SCORE_RANGE', 'BREAK_NEIGHBOURS', 'BREAK_RATIO', 'MIN_TAIL_KNOTS', 'MIN_TAIL_SHARE', 'MAX_KNOTS',
+           'MIN_REPEATS', 'MAX_DISCRETE_VALUES', 'MIN_DISCRETE_REPEATS', 'MAX_ROWS_PER_BIN', 'MIN_BINS', 'MAX_BINS',
+           'MIN_SPIKE_SHARE', 'SPIKE_RATIO', 'lookup', 'Bins', 'find_breaks', 'Quantiles', 'Unscaled']
 
-# %% ../../nbs/sampler/quantiles.ipynb #2d518c21
+# %% ../../nbs/sampler/quantiles.ipynb #a3328b46
 def lookup(table: np.ndarray, positions: np.ndarray) -> np.ndarray:
     "`table`, read between its entries. A position past an end reads that end."
     positions = positions.clip(0, len(table) - 1)
-    below = positions.astype(np.intp)
+    floors = np.floor(positions)
+    below = floors.astype(np.intp)
     half_steps = np.diff(table / 2, append=table[-1] / 2)  # halves cannot overflow
-    half = half_steps.take(below) * (positions - below.astype(positions.dtype))
-    return table.take(below) + half + half
+    halves = half_steps.take(below)
+    halves *= positions - floors
+    values = table.take(below)
+    values += halves
+    values += halves
+    return values
 
-# %% ../../nbs/sampler/quantiles.ipynb #d0ee268d
-STRETCH_SPACING = 64.0  # wider than any range of scores, so that sorting by it keeps the stretches apart
+# %% ../../nbs/sampler/quantiles.ipynb #5424bdd7
+N_CELLS = 2048
+MIN_SCORE_RANGE = 1e-6
 
 
 @dataclass
@@ -65,20 +71,23 @@ class Bins:
 
     def spread(self, bins: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         "An encoded value at a random place in each of `bins`."
+        bins = bins.astype(np.intp)
         return self.lows.take(bins) + self.widths.take(bins) * rng.random(len(bins), np.float32)
 
-    def space_evenly(self, bins: np.ndarray, scores: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    def space_evenly(self, bins: np.ndarray, scores: np.ndarray) -> np.ndarray:
         "Encoded values in the stretches of `bins`: evenly spaced within each stretch, in the order of `scores`."
-        stretches = self.stretches.take(bins)
-        order = np.argsort(scores + stretches.astype(np.float32) * STRETCH_SPACING)
+        # Counting the scores in narrow cells ranks them several times faster than sorting would.
+        lowest = scores.min()
+        places = (scores - lowest) * ((N_CELLS - 1) / max(scores.max() - lowest, MIN_SCORE_RANGE))
+        floors = np.floor(places)
+        cells = floors.astype(np.intp) + (self.stretches * N_CELLS).take(bins)
         first_bins = np.flatnonzero(np.diff(self.stretches, prepend=-1))
-        counts = np.bincount(stretches, minlength=len(first_bins))
-        steps = np.add.reduceat(self.widths, first_bins) / np.maximum(counts, 1)
-        rows_before = counts.cumsum() - counts
-        offsets = self.lows[first_bins] + (rng.random(len(counts)) - rows_before) * steps
-        spaced = np.empty(len(bins), np.float32)
-        spaced[order] = offsets.repeat(counts) + steps.repeat(counts) * np.arange(len(bins))
-        return spaced
+        counts = np.bincount(cells, minlength=len(first_bins) * N_CELLS).reshape(-1, N_CELLS)
+
+        steps = np.add.reduceat(self.widths, first_bins) / counts.sum(axis=1).clip(min=1)
+        widths = (counts * steps[:, None]).astype(np.float32)
+        lows = self.lows[first_bins, None] + widths.cumsum(axis=1) - widths
+        return lows.take(cells) + widths.take(cells) * (places - floors)
 
 # %% ../../nbs/sampler/quantiles.ipynb #554b829f
 BREAK_NEIGHBOURS = 8  # the steps on each side that a step is compared with

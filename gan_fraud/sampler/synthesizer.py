@@ -17,9 +17,13 @@ from .encoding import Encoder
 from .trees import Chains
 
 # %% auto #0
-__all__ = ['MIN_MATCHED_ROWS', 'Synthesizer', 'Proposals', 'TextbookSynthesizer', 'draw_start', 'ResidualSynthesizer']
+__all__ = ['BLOCK_ROWS', 'MIN_MATCHED_ROWS', 'Synthesizer', 'Proposals', 'TextbookSynthesizer', 'draw_start',
+           'ResidualSynthesizer']
 
-# %% ../../nbs/sampler/synthesizer.ipynb #7e0d3ba3
+# %% ../../nbs/sampler/synthesizer.ipynb #fcdced70
+BLOCK_ROWS = 2048  # so that the hidden layers stay in the processor's cache
+
+
 class Proposals(NamedTuple):
     "Generated rows, before any rule or critic has seen them."
 
@@ -28,7 +32,11 @@ class Proposals(NamedTuple):
 
 
 def _outputs(network: list[np.ndarray], inputs: np.ndarray, conditions: np.ndarray) -> np.ndarray:
-    outputs = evaluate(network, np.hstack([inputs, conditions]))
+    "The network's outputs, laid out column by column, which is how they are read."
+    outputs = np.empty((len(inputs), network[-1].shape[1]), np.float32, order="F")
+    for first in range(0, len(inputs), BLOCK_ROWS):
+        block = slice(first, first + BLOCK_ROWS)
+        outputs[block] = evaluate(network, np.hstack([inputs[block], conditions[block]]))
     if not np.isfinite(outputs).all():
         raise FloatingPointError("The generator gives values that are not finite. Lower the learning rate.")
     return outputs
@@ -48,7 +56,7 @@ class TextbookSynthesizer:
         outputs = _outputs(self.network, draw_noise(n, self.encoder.width, rng), conditions)
         return Proposals(self.encoder.narrow(outputs, rng), conditions)
 
-# %% ../../nbs/sampler/synthesizer.ipynb #491f1225
+# %% ../../nbs/sampler/synthesizer.ipynb #f4f15168
 MIN_MATCHED_ROWS = 256
 
 
@@ -82,7 +90,7 @@ class ResidualSynthesizer:
 
         for place, (position, quantiles) in enumerate(self.encoder.numbers.items()):
             if self.matches_marginals:
-                encoded[:, position] = quantiles.bins.space_evenly(found[position], wide[:, place], rng)
+                encoded[:, position] = quantiles.bins.space_evenly(found[position], wide[:, place])
             else:
                 is_movable = quantiles.bins.widths.take(found[position]) > 0
                 encoded[is_movable, position] = quantiles.from_scores(wide[is_movable, place])

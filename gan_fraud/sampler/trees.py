@@ -24,7 +24,7 @@ __all__ = ['LEAF', 'MAX_LEVEL_TARGETS', 'MISSING_WEIGHT', 'PREDICTOR_SHARE', 'MA
            'MAX_FOLLOWER_TARGETS', 'MAX_CHAIN_ROWS', 'MAX_WORK', 'MAX_LEAF_SIZE', 'MIN_LEAF_SIZE', 'MIN_LEAVES', 'Tree',
            'Chains', 'TreeSynthesizer']
 
-# %% ../../nbs/sampler/trees.ipynb #ab8dacce
+# %% ../../nbs/sampler/trees.ipynb #25758625
 LEAF = -1
 
 
@@ -56,8 +56,9 @@ class Tree:
         "For each row, the bin of a random real row in its leaf."
         leaves = self.leaves(found).astype(np.intp)
         firsts = self.sizes.cumsum() - self.sizes
-        within = rng.random(found.shape[1]) * self.sizes.take(leaves)
-        return self.contents.take(firsts.take(leaves) + within.astype(np.intp))
+        places = rng.random(found.shape[1])
+        places *= self.sizes.astype(float).take(leaves)
+        return self.contents.take(firsts.take(leaves) + places.astype(np.intp))
 
 # %% ../../nbs/sampler/trees.ipynb #5dac7358
 MAX_LEVEL_TARGETS = 16

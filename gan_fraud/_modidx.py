@@ -913,6 +913,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                         'gan_fraud/comparison/report.py'),
                                              'gan_fraud.comparison.report._fidelity_details': ( 'comparison/report.html#_fidelity_details',
                                                                                                 'gan_fraud/comparison/report.py'),
+                                             'gan_fraud.comparison.report._phrase': ( 'comparison/report.html#_phrase',
+                                                                                      'gan_fraud/comparison/report.py'),
                                              'gan_fraud.comparison.report._plane': ( 'comparison/report.html#_plane',
                                                                                      'gan_fraud/comparison/report.py'),
                                              'gan_fraud.comparison.report._ruler': ( 'comparison/report.html#_ruler',

@@ -53,7 +53,7 @@ def from_splits(
     variance = (1 / n_splits + test_ratio) * np.var(differences, ddof=1)
     return Estimate(float(np.mean(differences)), float(np.sqrt(variance)), n_splits - 1)
 
-# %% ../../nbs/17_verdicts.ipynb #e89fc961
+# %% ../../nbs/17_verdicts.ipynb #62cd2773
 def from_rows(
     differences: np.ndarray,  # one for each split
     influences: Sequence[np.ndarray],  # for each split: each test row's influence on that difference
@@ -75,7 +75,7 @@ def from_rows(
         expected_spread = (np.mean(split_variances) - variance) * n_splits / (n_splits - 1)
         excess = max(np.var(differences, ddof=1) - expected_spread, 0)
         variance += (1 / n_splits + test_ratio) * excess
-    tested_units = np.count_nonzero(np.bincount(np.concatenate(units)))
+    tested_units = int(np.count_nonzero(np.bincount(np.concatenate(units))))
     return Estimate(float(np.mean(differences)), float(np.sqrt(variance)), max(tested_units - 1, 1))
 
 # %% ../../nbs/17_verdicts.ipynb #bdfef6b8

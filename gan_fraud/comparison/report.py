@@ -58,7 +58,7 @@ def write_page(path: Path, template: str, pictures: Mapping[str, Picture], **val
         scratch.write_text(_TEMPLATES.get_template(template).render(images=images, **values), encoding="utf-8")
     return path
 
-# %% ../../nbs/comparison/report.ipynb #6c919b5a
+# %% ../../nbs/comparison/report.ipynb #99dd5e4e
 WORST_SHOWN = 3  # of each method's broken rules, and of its copied columns
 
 
@@ -98,8 +98,8 @@ def _worst(rows: dict[tuple[str, str], dict[str, float]], badness: Callable[[dic
 
 def _fidelity_details(results: Results) -> dict[str, pd.DataFrame]:
     "The rules that each method breaks most, and the columns whose values it copies most."
-    rules = {}
-    columns = {}
+    rules: dict[tuple[str, str], dict[str, float]] = {}
+    columns: dict[tuple[str, str], dict[str, float]] = {}
     for method, record in results.generated.items():
         details = record.get("fidelity_details", {})
         rules |= {(method, rule["rule"]): {"broken": rule["broken"]} for rule in details.get("rules", [])}
@@ -115,13 +115,14 @@ def _ruler(gains: pd.DataFrame, margin: float) -> Callable[[float], float]:
     ends = [min(gains.low.min(), 0), max(gains.high.max(), margin)]
     return lambda gain: round(float(np.interp(gain, ends, [3, 97])), 1)  # the rest is room for a dot
 
-# %% ../../nbs/comparison/report.ipynb #5812dfd5
+# %% ../../nbs/comparison/report.ipynb #7c595713
 BLANK_COMMAND = ("gan-fraud", "train", "YOUR_FILE", "--target", "YOUR_LABEL")
 _SAVED_METHODS = ("none", "augmented")
 
 
 def training_code(model: Model, named: Sequence[str], command: Sequence[str] | None = None) -> str:
     "The shell command or the Python that trains `model` on all the rows. `named` is as for `Results`."
+    named = [*named, "none"]
     if model.classifier in named and model.method in named and model.method in _SAVED_METHODS:
         choice = ["--classifier", model.classifier, "--method", model.method, "--out", "fraud.model"]
         return shlex.join([*map(str, command or BLANK_COMMAND), *choice])
@@ -135,7 +136,11 @@ def _commands(advice: Recommendation, named: Sequence[str], command: Sequence[st
     models = [advice.choice, advice.best] if advice.ranking.verdict == UNCLEAR else [advice.choice]
     return {model: training_code(model, named, command) for model in models}
 
-# %% ../../nbs/comparison/report.ipynb #91316318
+# %% ../../nbs/comparison/report.ipynb #0f2e7541
+def _phrase(method: str, named: Sequence[str]) -> str:
+    return describe_method(method) if method == "none" or method in named else OWN_METHOD
+
+
 def write_report(
     results: Results,
     folder: str | Path,
@@ -157,9 +162,7 @@ def write_report(
         commands=_commands(advice, results.named, command),
         leaks=[notice for notice in results.notices if is_leak(notice)],
         notes=[notice for notice in results.notices if not is_leak(notice)],
-        phrases={
-            name: describe_method(name) if name in results.named else OWN_METHOD for name in gains.method.unique()
-        },
+        phrases={name: _phrase(name, results.named) for name in gains.method.unique()},
         gains=gains,
         place=_ruler(gains, advice.margin),
         metric_groups=METRIC_GROUPS,

@@ -269,3 +269,4 @@ def test_a_budget_that_is_already_full_of_frauds_is_pointed_out(y, plain):
 
 def test_a_users_own_model_is_never_passed_off_as_a_named_one():
     assert "classifiers['lightgbm']" in training_code(Model("lightgbm", "augmented"), named=["augmented"])
+    assert training_code(Model("lightgbm", "none"), named=["lightgbm"]).startswith("gan-fraud train")

@@ -41,9 +41,9 @@ def _finished(paths: list[Path]) -> dict[int, Any]:
             results[number] = storage.read(path).state({})["result"]
     return results
 
-# %% ../../nbs/comparison/scheduling.ipynb #e6c2e2c2
-def _run(work: Callable[[Any, Any], Any], shared: Any, task: Any, number: int, config: Any) -> tuple[int, Any]:
-    with one_thread(), sklearn.config_context(**config):
+# %% ../../nbs/comparison/scheduling.ipynb #9a10fa4f
+def _run(work: Callable[[Any, Any], Any], shared: Any, task: Any, number: int) -> tuple[int, Any]:
+    with one_thread():
         return number, work(shared, task)
 
 
@@ -57,12 +57,11 @@ def run_tasks(
     verbose: bool | None = None,  # a progress bar; by default only on long work
 ) -> list[Any]:
     "The result of each task, in order."
-    config = sklearn.get_config()
-    paths = None if cache_dir is None else _cache_paths(cache_dir, [work, shared, config], tasks)
+    paths = None if cache_dir is None else _cache_paths(cache_dir, [work, shared, sklearn.get_config()], tasks)
     results = _finished(paths or [])
     waiting = [number for number in range(len(tasks)) if number not in results]
     if waiting:
-        calls = [joblib.delayed(_run)(work, shared, tasks[number], number, config) for number in waiting]
+        calls = [joblib.delayed(_run)(work, shared, tasks[number], number) for number in waiting]
         pool = workers(shared, n_jobs, scheduler, return_as="generator_unordered")
         with pool as parallel, progress(len(waiting), "Comparing", verbose) as bar:
             for number, result in parallel(calls):

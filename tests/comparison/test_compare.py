@@ -254,13 +254,13 @@ def test_augmented_gets_the_raw_columns_and_the_time_and_reports_its_rows(monkey
         return fit(model, rows, labels, **options)
 
     monkeypatch.setattr(AugmentedClassifier, "fit", watched)
-    classifiers = {"champion": SMALL, "line": LogisticRegression(), "ours": AugmentedClassifier(SMALL, cv=2)}
+    classifiers = {"champion": SMALL, "wide": unfitted(SMALL).set_params(num_leaves=50), "ours": AugmentedClassifier(SMALL, cv=2)}
     methods = {"smote": "smote", "augmented": AugmentedClassifier(cv=2)}
     result = compare(X, y, methods, classifiers, baseline="champion", gap="2D", n_splits=1, n_jobs=1)
 
     scores = result.scores.set_index(["classifier", "method"])
     assert scores.loc["ours"].index.tolist() == ["none"]
-    rows = [("champion", "augmented"), ("line", "augmented"), ("ours", "none")]
+    rows = [("champion", "augmented"), ("wide", "augmented"), ("ours", "none")]
     assert scores.rows_added[rows].tolist() == [model.n_added_ for model, _, _ in fits]
     assert fits[0][2]["teachers"] is fits[1][2]["teachers"]
     for model, table, options in fits:

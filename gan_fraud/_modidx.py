@@ -951,6 +951,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                                  'gan_fraud/comparison/results.py'),
                                               'gan_fraud.comparison.results.Results._measure_all': ( 'comparison/results.html#results._measure_all',
                                                                                                      'gan_fraud/comparison/results.py'),
+                                              'gan_fraud.comparison.results.Results._most_promising': ( 'comparison/results.html#results._most_promising',
+                                                                                                        'gan_fraud/comparison/results.py'),
                                               'gan_fraud.comparison.results.Results._records': ( 'comparison/results.html#results._records',
                                                                                                  'gan_fraud/comparison/results.py'),
                                               'gan_fraud.comparison.results.Results.curves': ( 'comparison/results.html#results.curves',

@@ -50,7 +50,7 @@ class Catch:
     def n_reviews(self) -> float:
         return self.budget * self.n_rows
 
-# %% ../../nbs/comparison/recommendation.ipynb #b3827624
+# %% ../../nbs/comparison/recommendation.ipynb #85459333
 FULL_BUDGET = 0.95  # when this share of the reviews find a fraud, no model has room to do better
 
 
@@ -60,11 +60,12 @@ class Recommendation:
 
     now: Model
     best: Model  # `now` itself, if nothing else was scored
+    in_use: bool  # whether `now` is the user's model, and not only the best of several with nothing added
     ranking: Change  # in average precision; its verdict decides
     margin: float
     n_frauds: int
     frauds_needed: float  # to settle an unclear verdict; otherwise NaN
-    catch: Catch | None
+    catch: Catch
 
     @property
     def choice(self) -> Model:
@@ -78,9 +79,8 @@ class Recommendation:
             return f"Only {self.now} was scored, so there is nothing to choose."
         if self.ranking.verdict == BETTER:
             return f"Use {self.best}."
-        if self.ranking.verdict == UNCLEAR:
-            return f"Stay with {self.now} for now."
-        return f"Stay with {self.now}."
+        verb = "Stay with" if self.in_use else "Use"
+        return f"{verb} {self.now}, for now." if self.ranking.verdict == UNCLEAR else f"{verb} {self.now}."
 
     @property
     def reason(self) -> str:
@@ -101,8 +101,6 @@ class Recommendation:
     @property
     def cautions(self) -> list[str]:
         "What would mislead a reader of the catch, if anything."
-        if self.catch is None:
-            return []
         cautions = []
         if self.catch.frauds.now >= FULL_BUDGET * self.catch.n_reviews:
             cautions.append("Nearly every review already finds a fraud, so the way to catch more is to review more.")
@@ -116,7 +114,7 @@ class Recommendation:
 
     def __str__(self) -> str:
         sentences = [self.headline, self.reason]
-        if self.catch is not None and self.best != self.now:
+        if self.best != self.now:
             frauds = self.catch.frauds
             sentences.append(
                 f"Reviewing the top {100 * self.catch.budget:g}% of rows, {self.now} catches {frauds.now:,.0f} of "

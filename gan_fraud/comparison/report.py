@@ -136,7 +136,7 @@ def _commands(advice: Recommendation, named: Sequence[str], command: Sequence[st
     models = [advice.choice, advice.best] if advice.ranking.verdict == UNCLEAR else [advice.choice]
     return {model: training_code(model, named, command) for model in models}
 
-# %% ../../nbs/comparison/report.ipynb #0f2e7541
+# %% ../../nbs/comparison/report.ipynb #28e1b8bb
 def _phrase(method: str, named: Sequence[str]) -> str:
     return describe_method(method) if method == "none" or method in named else OWN_METHOD
 
@@ -158,7 +158,6 @@ def write_report(
         figures(results),
         results=results,
         advice=advice,
-        now_is_known=results.baseline is not None or gains.classifier.nunique() == 1,
         commands=_commands(advice, results.named, command),
         leaks=[notice for notice in results.notices if is_leak(notice)],
         notes=[notice for notice in results.notices if not is_leak(notice)],

@@ -34,7 +34,7 @@ from gan_fraud.comparison.intervals import (
 from .recommendation import Catch, Change, Model, Recommendation
 
 # %% auto #0
-__all__ = ['Record', 'Scale', 'estimate_difference', 'Results']
+__all__ = ['Record', 'MAIN_METRIC', 'Scale', 'estimate_difference', 'Results']
 
 # %% ../../nbs/comparison/results.ipynb #396c02d3
 _COUNTS = ("sensitivity", "precision", "f1", "recall_at_fpr", "precision_at_k", "accuracy", "specificity")
@@ -93,7 +93,8 @@ def estimate_difference(
         return replace(estimate, error=max(estimate.error, one_fraud))
     return estimate
 
-# %% ../../nbs/comparison/results.ipynb #3ce6ba62
+# %% ../../nbs/comparison/results.ipynb #5ba5b0f8
+MAIN_METRIC = "average_precision"  # the one that the recommendation goes by
 _KEYS = ["split", "method", "classifier"]
 _NOT_COLUMNS = ("kind", "curve", "probabilities")
 
@@ -261,27 +262,40 @@ class Results:
         total_money = float(tested.y[rows] @ tested.amounts[rows])
         return replace(catch, total_money=total_money, money=self._change("money_caught", now, best, times))
 
+    def _most_promising(self, table: pd.DataFrame) -> Model:
+        "The model with the best verdict in one family's `table`, and then the largest gain."
+        promise = table.verdict.map({BETTER: 3, UNCLEAR: 2, NO_GAIN: 1, WORSE: 1}).fillna(0)
+        best = Model(*table.assign(promise=promise).nlargest(1, ["promise", "difference"]).index[0])
+        plain = Model(best.classifier, "none")
+        if table.verdict.get(plain) != BETTER:
+            return best
+        # Another classifier wins by itself, so a method must earn its place on top of that one.
+        own_family = [model for model in self._by_model if model.classifier == best.classifier]
+        return best if self._measure(MAIN_METRIC, plain, own_family, None).verdict[best] == BETTER else plain
+
     def recommendation(self) -> Recommendation:
         "Which model to use. It must beat the baseline or, if none was named, the best classifier with nothing added."
-        metric = "average_precision"
-        plain = self.means[metric].xs("none", level="method")
+        plain = self.means[MAIN_METRIC].xs("none", level="method")
         now = Model(plain.idxmax() if self.baseline is None else self.baseline, "none")
-        table = self._measure(metric, now, list(self._by_model), None)
-        promise = table.verdict.map({BETTER: 3, UNCLEAR: 2, NO_GAIN: 1, WORSE: 1}).fillna(0)
-        row = table.assign(promise=promise).nlargest(1, ["promise", "difference"]).iloc[0]
-        best = Model(*row.name)
-        ranking = Change(plain[now.classifier], row["mean"], row.low, row.high, row.verdict)
-        n_frauds = int(self.tested.y.sum())
+        table = self._measure(MAIN_METRIC, now, list(self._by_model), None)
+        best = self._most_promising(table)
+        row = table.loc[best]
         return Recommendation(
-            now, best, ranking, self.margin_for(metric), n_frauds, row.frauds_needed, self._catch(now, best)
+            now,
+            best,
+            in_use=self.baseline is not None or len(plain) == 1,
+            ranking=Change(plain[now.classifier], row["mean"], row.low, row.high, row.verdict),
+            margin=self.margin_for(MAIN_METRIC),
+            n_frauds=int(self.tested.y.sum()),
+            frauds_needed=row.frauds_needed,
+            catch=self._catch(now, best),
         )
 
     def __str__(self) -> str:
         skipped = [f"{name} could not run: {reason.rstrip('.')}." for name, reason in self.skipped.items()]
         table = self.summary().to_string(float_format="{:.3f}".format, na_rep="")
-        return "\n\n".join(
-            [*self.notices, self.description, table, *skipped, self.verdict(), str(self.recommendation())]
-        )
+        conclusions = [self.verdict(), str(self.recommendation())]
+        return "\n\n".join([*self.notices, self.description, table, *skipped, *conclusions])
 
 # %% ../../nbs/comparison/results.ipynb #5fc31d5e
 def _in_words(table: pd.DataFrame, metric: str, reference: Model, margin: float, across_classifiers: bool) -> str:

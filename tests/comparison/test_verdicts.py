@@ -168,7 +168,13 @@ def test_a_baseline_measures_every_row_against_one_classifier(y, rivals):
 
 
 def test_without_a_baseline_a_method_must_beat_the_best_plain_classifier(y, rivals):
-    assert results_of(y, rivals).recommendation().headline == "Stay with challenger alone."
+    assert results_of(y, rivals).recommendation().headline == "Use challenger alone."
+
+
+def test_a_method_must_earn_its_place_on_a_winning_classifier(y, plain, rivals):
+    for gain, method in {1.01: "none", 2: "smote"}.items():
+        rivals["challenger", "smote"] = plain + gain * y
+        assert results_of(y, rivals, baseline="champion").recommendation().choice == ("challenger", method)
 
 
 def test_any_method_against_any_other(y, rivals):

@@ -132,10 +132,10 @@ def _rows(path: Path, encoding: str, sep: str, spaced: bool) -> Iterator[Row]:
             problem = f"a quote in line {number} is not closed at the end of its cell ({error})"
             raise ValueError(f"{path}: {problem}. {QUOTE_ADVICE}") from error
 
-# %% ../../nbs/tables/text_files.ipynb #2c35cc24
+# %% ../../nbs/tables/text_files.ipynb #10d7dd8c
 def open_text(path: Path, sep: str | None, encoding: str) -> Sheet:
     "The table in a text file. `sep` is found if it is not given."
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_LENGTH))
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_LENGTH))  # Python has one limit, for all its readers
     with _lines(path, encoding) as lines:
         head = list(itertools.islice(lines, HEAD_ROWS))
     sep = "\t" if sep in (r"\t", "tab") else sep or find_separator(head)

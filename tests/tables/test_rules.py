@@ -299,3 +299,23 @@ def test_nothing_private_is_stored():
     assert new.birth_date.equals(shuffled(table).birth_date[new.index])
     private = {*table.email, *table.card, *table.birth_date, *table.birth_date.dt.as_unit("us").astype("int64")}
     assert not private.intersection(stored_values(rules))
+
+
+def test_columns_that_are_equal_under_a_condition():
+    real = claims()[["plan", "smallest", "largest"]]
+    real["largest"] = real.largest.mask(real.plan == "basic", real.smallest)
+    _, new = mend(real, least_share=0.8)
+    assert (new.smallest == new.largest)[new.plan == "basic"].all()
+    assert (new.smallest == new.largest)[new.plan != "basic"].mean() < 0.05
+
+
+def test_a_steady_ratio_stays_steady():
+    rng = np.random.default_rng(0)
+    real = pd.DataFrame({"seconds": rng.lognormal(5, 1, 300).round(1)})
+    real["scanned"] = (real.seconds * rng.lognormal(0, 0.1, 300)).round(2)
+    real["rate"] = (real.scanned / real.seconds).round(5)
+    rough = real.assign(scanned=(real.scanned * rng.lognormal(0, 0.3, 300)).round(2))
+    rules = Rules.find(real)
+    repaired = rules.repair(rough, rng)
+    assert rules.holds(repaired).mean() > 0.95
+    assert (repaired.rate - real.rate).abs().median() < 0.01

@@ -23,7 +23,7 @@ __all__ = ['JUST_ABOVE_ZERO', 'MIN_TIED_QUANTILES', 'MICROSECONDS_A_DAY', 'N_SHU
            'MIN_GENERAL_SHARE', 'MIN_RANGED_VALUES', 'SHARE_STEPS', 'Gap', 'Firmness', 'find_gaps', 'Range',
            'find_ranges']
 
-# %% ../../../nbs/tables/rules/bounds.ipynb #cc0feb15
+# %% ../../../nbs/tables/rules/bounds.ipynb #3af29ac7
 JUST_ABOVE_ZERO = float(np.finfo(float).tiny)  # the bound of an order that no real row ties
 MIN_TIED_QUANTILES = 3  # about 3% of the real rows
 MICROSECONDS_A_DAY = 86_400e6
@@ -46,7 +46,7 @@ class Gap:
     low: float
     high: float
     quantiles: np.ndarray  # of the real gaps, evenly spaced
-    can_move: bool  # whether a repair may change `column`
+    movable: list[Any]  # of `column` and `anchor`
 
     @property
     def columns(self) -> list[Any]:
@@ -61,15 +61,19 @@ class Gap:
         return ~((gaps < self.low) | (gaps > self.high))
 
     def mend(self, broken: Coded, rng: np.random.Generator) -> dict[Any, np.ndarray]:
-        if not self.can_move:
+        if not self.movable:
             return {}
         grid = broken.grid(self.column)
         anchors = broken[self.anchor]
         if self.kind == "gap":
             gaps = np.interp(rng.random(len(broken)), np.linspace(0, 1, len(self.quantiles)), self.quantiles)
-        else:
-            gaps = self._mirrored(broken[self.column] - anchors, grid.step)
-        return {self.column: grid.snap(anchors + gaps)}
+            return {self.column: grid.snap(anchors + gaps)}
+        values = broken[self.column]
+        mirrored = grid.snap(anchors + self._mirrored(values - anchors, grid.step))
+        if self.anchor not in self.movable:
+            return {self.column: mirrored}
+        swapped = np.where(values == anchors, mirrored, grid.snap(anchors))  # a swap cannot part two equal values
+        return {self.column: swapped, self.anchor: broken.grid(self.anchor).snap(values)}
 
     def _mirrored(self, gaps: np.ndarray, step: float) -> np.ndarray:
         if (self.quantiles == 0).sum() >= MIN_TIED_QUANTILES:
@@ -133,7 +137,7 @@ class _Gaps:
             return -np.inf, -zero
         return None
 
-# %% ../../../nbs/tables/rules/bounds.ipynb #dc152257
+# %% ../../../nbs/tables/rules/bounds.ipynb #8529df2f
 SCREENED_ROWS = 48
 
 
@@ -144,6 +148,12 @@ class Firmness(IntEnum):
     TERM = 1  # of an equation, which a move would break
     RESULT = 2  # of a product, which would be computed again
     FIXED = 3  # never moved
+
+
+def _movable(anchor: Any, column: Any, firmness: dict[Any, Firmness]) -> list[Any]:
+    if firmness.get(column) == Firmness.FIXED:
+        return []
+    return [column] if anchor in firmness else [column, anchor]
 
 
 def _promising_pairs(rows: Coded, names: list[Any]) -> Iterator[tuple[Any, Any]]:
@@ -185,7 +195,7 @@ def find_gaps(rows: Coded, others: Coded, tied: list[list[Any]], firmness: dict[
                 continue
             if bounds := gaps.bounds(unit == "date", needed):
                 quantiles = np.quantile(gaps.real, np.linspace(0, 1, N_QUANTILES))
-                found.append(Gap(anchor, column, *bounds, quantiles, can_move=firmness.get(column) != Firmness.FIXED))
+                found.append(Gap(anchor, column, *bounds, quantiles, _movable(anchor, column, firmness)))
     return sorted(found, key=lambda gap: rank(gap.column))
 
 # %% ../../../nbs/tables/rules/bounds.ipynb #fe5c497e

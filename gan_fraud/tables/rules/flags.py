@@ -15,8 +15,8 @@ from .chance import group_rows, surprise, surprise_needed
 from .scales import Coded, Levels, show
 
 # %% auto #0
-__all__ = ['MIN_LEVEL_ROWS', 'MAX_LABEL_LEVELS', 'MAX_NUMBER_LEVELS', 'SCREENED_ROWS', 'OneHot', 'find_flag_groups',
-           'fit_one_hot', 'Implication', 'is_categorical', 'find_implications']
+__all__ = ['MIN_LEVEL_ROWS', 'MAX_LABEL_LEVELS', 'MAX_NUMBER_LEVELS', 'SCREENED_ROWS', 'MIN_TIED_VALUES', 'OneHot',
+           'find_flag_groups', 'fit_one_hot', 'Implication', 'is_categorical', 'find_implications', 'Tie', 'find_ties']
 
 # %% ../../../nbs/tables/rules/flags.ipynb #07a37172
 @dataclass
@@ -148,7 +148,7 @@ class Implication:
         clauses = [f"{name} is {show(rows.scales[name], value)}" for name, value in zip(self.columns, self.values)]
         return f"where {clauses[0]}, {', '.join(clauses[1:])}"
 
-# %% ../../../nbs/tables/rules/flags.ipynb #4de8c1d2
+# %% ../../../nbs/tables/rules/flags.ipynb #146beb07
 MIN_LEVEL_ROWS = 10
 MAX_LABEL_LEVELS = 64
 MAX_NUMBER_LEVELS = 12  # a number with no more values than this may be a category in disguise
@@ -167,7 +167,7 @@ def _conditions(rows: Coded, key: Any) -> list[np.ndarray]:
         return group_rows(rows[key], MIN_LEVEL_ROWS)
     groups = [np.flatnonzero(np.isnan(rows[key]))]
     if not isinstance(rows.scales[key], Levels):
-        groups.append(np.flatnonzero(rows[key] == 0))
+        groups += [np.flatnonzero(rows[key] == value) for value in (0, 1)]
     return [group for group in groups if len(group) >= MIN_LEVEL_ROWS]
 
 
@@ -187,4 +187,64 @@ def find_implications(rows: Coded, settled: set[Any]) -> list[Implication]:
             columns = [position, *fixed[fixed != position]]
             if len(columns) > 1:
                 found.append(Implication([rows.names[column] for column in columns], rows.matrix[first, columns]))
+    return found
+
+# %% ../../../nbs/tables/rules/flags.ipynb #8a9fed48
+MIN_TIED_VALUES = 32  # columns with fewer values are often equal by chance
+
+
+@dataclass
+class Tie:
+    "Where the first of `columns` has `value`, the others are equal."
+
+    columns: list[Any]
+    value: float
+
+    @property
+    def kind(self) -> str:
+        return "implication"
+
+    def holds(self, rows: Coded) -> np.ndarray:
+        tied = rows.stack(self.columns[1:])
+        differ = np.fmin.reduce(tied, axis=1) < np.fmax.reduce(tied, axis=1)
+        return ~(_equals(rows[self.columns[0]], self.value) & differ)
+
+    def mend(self, broken: Coded, rng: np.random.Generator) -> dict[Any, np.ndarray]:
+        names = self.columns[1:]
+        tied = np.sort(broken.stack(names), axis=1)  # missing values go last
+        n_present = (~np.isnan(tied)).sum(axis=1)
+        middle = (n_present - rng.integers(2, size=len(tied))) // 2  # either one, if there are two
+        medians = tied[np.arange(len(tied)), middle]
+        for name in names:
+            medians = broken.grid(name).snap(medians)
+        return {name: np.where(np.isnan(broken[name]), np.nan, medians) for name in names}
+
+    def describe(self, rows: Coded) -> str:
+        key = self.columns[0]
+        return f"where {key} is {show(rows.scales[key], self.value)}, {' = '.join(map(str, self.columns[1:]))}"
+
+
+def _equal_columns(matrix: np.ndarray) -> list[np.ndarray]:
+    "The positions in each set of equal columns."
+    weights = np.sqrt(np.arange(2, len(matrix) + 2))
+    fingerprints = (np.nan_to_num(matrix) * weights[:, None]).sum(axis=0)
+    return group_rows(fingerprints, 2)
+
+
+def find_ties(rows: Coded, settled: set[Any]) -> list[Tie]:
+    "The conditions under which columns of the real `rows` are equal. None writes to a `settled` column."
+    names = [name for name in rows.grids() if name not in settled and not rows.is_private(name)]
+    names = [name for name in names if rows.n_distinct[name] >= MIN_TIED_VALUES]
+    matrix = np.ascontiguousarray(rows.stack(names))
+    needed = surprise_needed(len(rows.names), 3)
+    found = []
+    for key in rows.names:
+        for group in _conditions(rows, key):
+            for candidates in _equal_columns(matrix[group[:SCREENED_ROWS]]):
+                for equal in _equal_columns(matrix[np.ix_(group, candidates)]):
+                    tied = matrix[:, candidates[equal]]
+                    rule = Tie([key, *(names[position] for position in candidates[equal])], rows[key][group[0]])
+                    n_values = len(np.unique(tied[group, 0]))
+                    if surprise(n_values - 1, np.mean(np.ptp(tied, axis=1) > 0)) > needed:
+                        found.append(rule)
     return found

@@ -134,19 +134,20 @@ def ctgan_rows() -> Iterator[dict[str, Any]]:
     GANOverSampler(n_steps=1, rejection="drs", verbose=False).fit(X, y)  # imports what a fit needs
     torch.optim.Adam([torch.zeros(1)])  # and what CTGAN's does
     ctgan_sample, ctgan_fit = timed(partial(PEERS["CTGAN"], X, y, 0), time.process_time)
-    fits = {}
-    samples = {"ctgan": partial(ctgan_sample, N_SAMPLED)}
-    for rejection in (None, "drs", "mh"):
-        sampler = GANOverSampler(rejection=rejection, random_state=0, verbose=False)
-        label = f" with {rejection}" if rejection else ""
-        _, fits[label] = timed(partial(sampler.fit, X, y), time.process_time)
-        samples[label] = partial(sampler.sample, N_SAMPLED)
-    sampling = race(samples, rounds=3, clock=time.process_time)
-
-    for label, seconds in fits.items():
+    samplers = {
+        "": GANOverSampler(random_state=0, verbose=False),
+        " with DRS": GANOverSampler(rejection="drs", random_state=0, verbose=False),
+        " with MH": GANOverSampler(rejection="mh", random_state=0, verbose=False),
+    }
+    for label, sampler in samplers.items():
+        _, seconds = timed(partial(sampler.fit, X, y), time.process_time)
         yield {"what": f"fit{label}", "baseline_s": ctgan_fit, "ours_s": seconds}
-    for label in fits:
-        yield {"what": f"{N_SAMPLED:,} rows{label}", "baseline_s": sampling["ctgan"], "ours_s": sampling[label]}
+
+    runs = {label: partial(sampler.sample, N_SAMPLED) for label, sampler in samplers.items()}
+    sampling = race(runs | {"CTGAN": partial(ctgan_sample, N_SAMPLED)}, rounds=3, clock=time.process_time)
+    for label, sampler in samplers.items():
+        times = {"baseline_s": sampling["CTGAN"], "ours_s": sampling[label]}
+        yield {"what": f"{N_SAMPLED:,} rows{label}", **times, "accepted": sampler.acceptance_rate_}
 
 
 @app.command

@@ -113,23 +113,23 @@ def evaluate(
     outputs = forward(parts[:n_layers], parts[n_layers:], torch.from_numpy(x)[None])
     return outputs[-1][0].numpy()
 
-# %% ../../nbs/game/networks.ipynb #87f3d89f
+# %% ../../nbs/game/networks.ipynb #23331181
 BETAS = (0.5, 0.9)  # Adam's memories of the gradient and its square: short, since the opponent keeps changing
 
 
 class Adam:
     "Adam on one flat tensor, which it updates in place."
 
-    def __init__(self, values: Tensor, betas: tuple[float, float] = BETAS, weight_decay: float = 0.0) -> None:
+    def __init__(self, values: Tensor) -> None:
         self.values = values
         self.mean = torch.zeros_like(values)
         self.mean_square = torch.zeros_like(values)
         self.count = values.new_zeros(())
         self.options: dict[str, Any] = {
-            "beta1": betas[0],
-            "beta2": betas[1],
+            "beta1": BETAS[0],
+            "beta2": BETAS[1],
             "eps": 1e-8,
-            "weight_decay": weight_decay,
+            "weight_decay": 0.0,
             "amsgrad": False,
             "maximize": False,
         }

@@ -3,9 +3,10 @@
 import subprocess
 import sys
 import time
-import tracemalloc
+import warnings
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -14,113 +15,130 @@ import cyclopts
 import numpy as np
 import pandas as pd
 import psutil
-import pyarrow as pa
-import pyarrow.parquet
-from imblearn.pipeline import make_pipeline
 
 import gan_fraud
 from benchmarks.common import RESULTS, record, timed
-from gan_fraud.boosters import booster
+from gan_fraud import AugmentedClassifier, GANOverSampler
+from gan_fraud.checks import Notice
+from gan_fraud.tables.rules import Rules
+
+N_SAMPLED = 100_000
+POLL_SECONDS = 0.25
+COMMAND = [sys.executable, "-c", "from gan_fraud.cli import main; main()"]
+
+app = cyclopts.App(help=__doc__)
 
 
-def command(*words: Any) -> dict[str, float]:
+def run_command(*words: object) -> dict[str, float]:
     """Run gan-fraud. Memory is the peak, over time, of the sum of its processes' proportional set sizes."""
-    start, peak = time.perf_counter(), 0
-    process = psutil.Popen([Path(sys.executable).with_name("gan-fraud"), *map(str, words)], stdout=subprocess.DEVNULL)
+    start = time.perf_counter()
+    peak = 0
+    process = psutil.Popen([*COMMAND, *map(str, words)], stdout=subprocess.DEVNULL)
     while process.poll() is None:
-        with suppress(psutil.Error):
-            peak = max(peak, sum(p.memory_full_info().pss for p in [process, *process.children(recursive=True)]))
-        time.sleep(0.25)
+        with suppress(psutil.Error):  # a worker may end while it is being measured
+            family = [process, *process.children(recursive=True)]
+            peak = max(peak, sum(member.memory_full_info().pss for member in family))
+        time.sleep(POLL_SECONDS)
     if process.returncode:
         raise RuntimeError(f"gan-fraud {words[0]} failed")
     return {"seconds": time.perf_counter() - start, "peak_gb": peak / 1e9}
 
 
-def in_python(csv: Path, folder: Path) -> Iterator[tuple[str, float]]:
-    X, seconds = timed(lambda: gan_fraud.read_table(csv))
-    yield "read_table, CSV", seconds
-    y, sampler = X.pop("Class"), gan_fraud.GANOverSampler(random_state=0, verbose=False)
-    held, frauds = gan_fraud.GANOverSampler(rejection="drs", random_state=0, verbose=False).fit(X, y), X[y == 1]
+def time_features(table: pd.DataFrame, folder: Path) -> Iterator[dict[str, Any]]:
+    """Each call and command on the card payments in `table`. Later ones use what earlier ones fitted or wrote."""
+    csv = folder / "cards.csv"
+    parquet = folder / "cards.parquet"
+    table.to_csv(csv, index=False)
+    table.to_parquet(parquet)
+    X = table.drop(columns="Class")
+    y = table["Class"]
+    frauds = X[y == 1]
+    sampler = GANOverSampler(random_state=0, verbose=False)
+    model = AugmentedClassifier(random_state=0, verbose=False)
+
     calls = {
+        "read_table, CSV": lambda: gan_fraud.read_table(csv),
         "fit_resample": lambda: sampler.fit_resample(X, y),
-        "pipeline with LightGBM": lambda: make_pipeline(sampler, booster("lightgbm")).fit(X, y),
-        "sample 100,000": lambda: sampler.sample(10**5),
-        "sample 100,000, drs": lambda: held.sample(10**5),
-        "sample 100,000, mh": lambda: held.set_params(rejection="mh").sample(10**5),
-        "save and load": lambda: (sampler.save(folder / "model.gan"), gan_fraud.load(folder / "model.gan")),
-        "fidelity": lambda: gan_fraud.fidelity(frauds[::2], frauds[1::2], sampler.sample(250)),
-        "AugmentedClassifier.fit": lambda: gan_fraud.AugmentedClassifier(random_state=0, verbose=False).fit(X, y),
-        "sweep, one split": lambda: gan_fraud.sweep(X, y, n_splits=1, verbose=False),
+        f"sample {N_SAMPLED:,} rows": lambda: sampler.sample(N_SAMPLED),
+        "fidelity": lambda: gan_fraud.fidelity(frauds[::2], frauds[1::2], sampler.sample(len(frauds))),
+        "AugmentedClassifier.fit": lambda: model.fit(X, y),
+        "predict_proba, every row": lambda: model.predict_proba(X),
     }
     for name, call in calls.items():
-        yield name, timed(call)[1]
+        yield {"feature": name, "seconds": timed(call)[1]}
+
+    model.save(folder / "fraud.model")
+    commands = {
+        "gan-fraud augment, CSV": ("augment", csv, "--target", "Class", "--out", folder / "more.csv"),
+        "gan-fraud augment, Parquet": ("augment", parquet, "--target", "Class", "--out", folder / "more.parquet"),
+        "gan-fraud score, no reasons": (
+            "score",
+            folder / "fraud.model",
+            csv,
+            "--reasons",
+            0,
+            "--out",
+            folder / "s.csv",
+        ),
+    }
+    for name, words in commands.items():
+        yield {"feature": name} | run_command(*words)
 
 
-def growth() -> Iterator[dict[str, Any]]:
-    """A default fit_resample on a mixed table, then at ten times the rows, and at ten times the columns."""
-    for n_rows, n_columns in ((20_000, 20), (200_000, 20), (20_000, 200)):
-        rng = np.random.default_rng(0)
-        X = pd.DataFrame(rng.lognormal(size=(n_rows, n_columns)).round(2))
-        for name in X.columns[::4]:
-            X[name] = pd.Categorical(rng.choice(list("abcde"), n_rows))
-        y, sampler = rng.random(n_rows) < 0.02, gan_fraud.GANOverSampler(random_state=0, verbose=False)
-        seconds = timed(lambda: sampler.fit_resample(X, y))[1]  # noqa: B023
-        tracemalloc.start()
-        sampler.set_params(n_steps=64).fit_resample(X, y)
-        yield {
-            "rows": n_rows,
-            "columns": n_columns,
-            "seconds": seconds,
-            "peak_mb": tracemalloc.get_traced_memory()[1] / 1e6,
-        }
-        tracemalloc.stop()
+def record_features(name: str, table: pd.DataFrame, out: Path) -> None:
+    with TemporaryDirectory() as folder:
+        record(name, list(time_features(table, Path(folder))), out)
 
 
-def streaming(cards: pd.DataFrame, n_rows: int, folder: Path) -> dict[str, float]:
-    """Augment `n_rows` card-like rows, and check that each comes back intact."""
-    source, out, rng = folder / "big.parquet", folder / "bigger.parquet", np.random.default_rng(0)
-    with pyarrow.parquet.ParquetWriter(source, pa.Schema.from_pandas(cards), use_dictionary=False) as writer:
-        for _ in range(n_rows // 500_000):
-            rows = cards.sample(500_000, replace=True, random_state=rng)
-            jitter = {
-                name: rows[name] + 0.01 * rng.standard_normal(len(rows), "float32") for name in rows.filter(like="V")
-            }
-            writer.write_table(pa.Table.from_pandas(rows.assign(**jitter), writer.schema, preserve_index=False))
-    result = command("augment", source, "--target", "Class", "--out", out)
-    for name in cards:
-        before, after = (pyarrow.parquet.read_table(path, columns=[name])[name] for path in (source, out))
-        if not before.equals(after[: len(before)]):
-            raise RuntimeError(f"Real values of {name} changed")
-    return result
+@app.command
+def small(*, out: Path = RESULTS) -> None:
+    """Time each feature on the embedded sample."""
+    record_features("features_small", pd.concat(gan_fraud.load_creditcard(), axis=1), out)
 
 
-def main(*, data: Path | None = None, rows: int = 30_000_000, out: Path = RESULTS) -> None:
-    """Small is the embedded sample, and large is creditcard.parquet under `data`."""
-    tables = {"small": pd.concat(gan_fraud.load_creditcard(), axis=1)}
-    tables |= {"large": pd.read_parquet(data / "creditcard.parquet")} if data else {}
-    results = []
-    with TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        for size, table in tables.items():
-            csv, parquet = folder / f"{size}.csv", folder / f"{size}.parquet"
-            table.to_csv(csv, index=False)
-            table.to_parquet(parquet)
-            results += [{"feature": name, "input": size, "seconds": s} for name, s in in_python(csv, folder)]
-            commands = {
-                "gan-fraud augment, CSV": ("augment", csv, "--out", folder / "more.csv"),
-                "gan-fraud augment, Parquet": ("augment", parquet, "--out", folder / "more.parquet"),
-                "gan-fraud compare": ("compare", parquet, "--out", folder / size),
-            }
-            results += [
-                {"feature": n, "input": size} | command(*words, "--target", "Class") for n, words in commands.items()
-            ]
-        record("compare_cards", pd.read_csv(folder / size / "summary.csv"), out)
-        results.append(
-            {"feature": "gan-fraud augment, Parquet", "input": f"{rows:,} rows"} | streaming(table, rows, folder)
-        )
-    record("features", results, out)
-    record("growth", list(growth()), out)
+@app.command
+def large(*, data: Path, out: Path = RESULTS) -> None:
+    """Time each feature on creditcard.parquet, in the folder `data`."""
+    record_features("features_large", pd.read_parquet(data / "creditcard.parquet"), out)
+
+
+SHAPES = ((20_000, 20), (200_000, 20), (20_000, 200), (5_000, 2_000))
+N_FRAUDS = 400
+
+
+def mixed_table(n_rows: int, n_columns: int) -> tuple[pd.DataFrame, np.ndarray]:
+    """Random amounts, with every fourth column a category."""
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.lognormal(size=(n_rows, n_columns)).round(2))
+    for name in X.columns[::4]:
+        X[name] = pd.Categorical(rng.choice(list("abcde"), n_rows))
+    return X, rng.permutation(n_rows) < N_FRAUDS
+
+
+def time_shape(n_rows: int, n_columns: int) -> dict[str, float]:
+    """A default fit_resample, and the search for rules that is part of it."""
+    X, y = mixed_table(n_rows, n_columns)
+    sampler = GANOverSampler(random_state=0, verbose=False)
+    _, seconds = timed(partial(sampler.fit_resample, X, y))
+    _, rules_seconds = timed(partial(Rules.find, X[y], sampler.schema_, X[~y]))
+    return {"rows": n_rows, "columns": n_columns, "seconds": seconds, "rules_seconds": rules_seconds}
+
+
+@app.command
+def growth(*, out: Path = RESULTS) -> None:
+    """Time the sampler as the rows and the columns grow."""
+    record("growth", [time_shape(*shape) for shape in SHAPES], out)
+
+
+@app.default
+def everything(*, data: Path | None = None, out: Path = RESULTS) -> None:
+    """Run every part. The large input needs `data`."""
+    small(out=out)
+    if data:
+        large(data=data, out=out)
+    growth(out=out)
 
 
 if __name__ == "__main__":
-    cyclopts.run(main)
+    warnings.simplefilter("ignore", Notice)
+    app()

@@ -1,74 +1,211 @@
-"""How real each generator's rows look: trained on 70% of the frauds, and measured against the rest."""
+"""How real each generator's rows look, whether they are copies, and whether they keep their table's rules."""
 
-import signal
+import pickle
+import time
 import warnings
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import cyclopts
-from sklearn.model_selection import train_test_split
+import numpy as np
+import pandas as pd
 
-from benchmarks.common import RESULTS, find_sets, load_set, record, set_name, timed
+from benchmarks.common import RESULTS, find_sets, record, run_in_release, set_name, timed
+from benchmarks.known_rules import KNOWN_RULES, simulated_claims
 from benchmarks.peers import PEERS
-from gan_fraud import GANOverSampler, fidelity
-from gan_fraud.comparison.methods import resample
-from gan_fraud.comparison.scheduling import run_tasks
-from gan_fraud.features import Features
+from benchmarks.protocol import Split, closer_share, detection_auc, peer_rows, splits
+from gan_fraud import GANOverSampler
+from gan_fraud.checks import Notice
+from gan_fraud.runtime import one_thread
 
-OURS: dict[str, dict[str, Any]] = {
-    "default": {},
-    "float32": {"precision": "float32"},
-    "no training steps": {"n_steps": 0},
-    "textbook recipe": {"recipe": "textbook"},
+SEEDS = range(100, 103)  # no default was chosen on these
+QUICK_PEERS = ("sequential CART", "SMOTE")
+SLOW_PEERS = ("ARF", "CTGAN")  # on the first split only, as the release is
+REJECTION_RULES = ("drs", "mh")
+
+app = cyclopts.App(help=__doc__)
+cpu_timed = partial(timed, clock=time.process_time)
+
+
+def fitted(X: pd.DataFrame, y: np.ndarray, seed: int, **options: Any) -> tuple[GANOverSampler, float]:
+    """A sampler of the rows with label 1, and its CPU seconds to fit."""
+    sampler = GANOverSampler(pos_label=1, random_state=seed, verbose=False, **options)
+    return cpu_timed(lambda: sampler.fit(X, y))
+
+
+def scores(split: Split, generator: str, rows: pd.DataFrame, **notes: float) -> dict[str, Any]:
+    """One line of results."""
+    return {
+        "data": split.name,
+        "split": split.seed,
+        "generator": generator,
+        "detection_auc": detection_auc(split.held_out, rows),
+        "closer_share": closer_share(split.train, split.held_out, rows),
+        **notes,
+    }
+
+
+# The release runs in another process, which replaces a pickle of cases with one of results.
+RELEASE_PROGRAM = """
+import pickle, sys, time, warnings
+from pathlib import Path
+import torch
+from gan_fraud import GANOverSampler
+
+warnings.simplefilter("ignore")
+torch.set_num_threads(1)
+path = Path(sys.argv[1])
+results = []
+for X, y, seed, n in pickle.loads(path.read_bytes()):
+    start = time.process_time()
+    sampler = GANOverSampler(random_state=seed, verbose=False).fit(X, y)
+    seconds = time.process_time() - start
+    results.append((sampler.sample(n), seconds))
+path.write_bytes(pickle.dumps(results))
+"""
+
+
+def release_rows(cases: list[Split]) -> list[tuple[pd.DataFrame, float]]:
+    """For each of `cases`, rows from the last release's default sampler, and its CPU seconds to fit."""
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "cases.pickle")
+        path.write_bytes(pickle.dumps([(*case.labelled(), case.seed, len(case.held_out)) for case in cases]))
+        run_in_release(RELEASE_PROGRAM, path)
+        return pickle.loads(path.read_bytes())
+
+
+def our_scores(split: Split) -> Iterator[dict[str, Any]]:
+    """The default, the trees that it starts from, and the default with each rejection rule."""
+    fit = partial(fitted, *split.labelled(), split.seed)
+    n = len(split.held_out)
+    for name, options in {"default": {}, "trees alone": {"n_steps": 0}}.items():
+        sampler, seconds = fit(**options)
+        yield scores(split, name, sampler.sample(n), fit_s=seconds, n_steps=sampler.n_steps_)
+    sampler, seconds = fit(rejection=REJECTION_RULES[0])
+    for rule in REJECTION_RULES:
+        rows = sampler.set_params(rejection=rule).sample(n)
+        yield scores(split, f"default with {rule}", rows, fit_s=seconds, n_steps=sampler.n_steps_)
+
+
+def peer_scores(split: Split) -> Iterator[dict[str, Any]]:
+    """The peers that run on this split."""
+    peers = list(QUICK_PEERS)
+    if split.seed == SEEDS[0]:
+        peers += SLOW_PEERS
+    for peer in peers:
+        rows, seconds = peer_rows(peer, split)
+        yield scores(split, peer, rows, fit_s=seconds)
+
+
+@app.command
+def tables(*, data: Path | None = None, out: Path = RESULTS) -> None:
+    """Measure every generator on the frauds of each table."""
+    cases = list(splits(data, SEEDS))
+    lines = [line for case in cases for line in (*peer_scores(case), *our_scores(case))]
+    firsts = [case for case in cases if case.seed == SEEDS[0]]
+    for case, (rows, seconds) in zip(firsts, release_rows(firsts)):
+        lines.append(scores(case, "version 0.1.0", rows, fit_s=seconds))
+    record("fidelity", lines, out)
+
+
+UNDERTRAINED_STEPS = 200
+
+
+def standardised(split: Split) -> Split:
+    """The textbook recipe takes values as they are, so it needs them on one scale."""
+    centre = split.train.mean()
+    spread = split.train.std().replace(0, 1)
+    parts = [(rows - centre) / spread for rows in (split.train, split.held_out, split.legitimate)]
+    return Split(split.name, split.seed, *parts)
+
+
+@app.command
+def weak(*, data: Path | None = None, out: Path = RESULTS) -> None:
+    """Measure rejection on a weak generator: the papers' GAN, stopped early, on tables of numbers alone."""
+    lines = []
+    for split in splits(data, SEEDS):
+        if split.train.select_dtypes("number").shape != split.train.shape:
+            continue
+        split = standardised(split)
+        options = {"recipe": "textbook", "n_steps": UNDERTRAINED_STEPS, "rejection": REJECTION_RULES[0]}
+        sampler, _ = fitted(*split.labelled(), split.seed, **options)
+        for rule in (None, *REJECTION_RULES):
+            rows = sampler.set_params(rejection=rule).sample(len(split.held_out))
+            lines.append(scores(split, rule or "none", rows))
+    record("fidelity_weak", lines, out)
+
+
+@app.command
+def rules(*, data: Path | None = None, out: Path = RESULTS) -> None:
+    """Count the rows that keep rules which are known in advance, with checks that the package has no part in."""
+    cases = [case for case in splits(data, SEEDS[:1]) if case.name in KNOWN_RULES]
+    cases.append(simulated_claims(SEEDS[0]))
+    lines = []
+    for case, (released, _) in zip(cases, release_rows(cases)):
+        sampler, _ = fitted(*case.labelled(), case.seed)
+        generated = {"default": sampler.sample(10_000), "version 0.1.0": released}
+        generated |= {peer: peer_rows(peer, case)[0] for peer in ("sequential CART", *SLOW_PEERS)}
+        real = pd.concat([case.train, case.held_out, case.legitimate])
+        for rule, holds in KNOWN_RULES[case.name].items():
+            for name, rows in generated.items():
+                lines.append({"data": case.name, "rule": rule, "generator": name, "share": holds(rows, real).mean()})
+    record("fidelity_rules", lines, out)
+
+
+# The categories of the two tables that papers on tabular generators use whole, with the label as one more column.
+WHOLE_TABLES = {
+    "online_shoppers": ["Month", "OperatingSystems", "Browser", "Region", "TrafficType", "VisitorType", "Weekend"],
+    "taiwan_default": ["SEX", "EDUCATION", "MARRIAGE", "PAY_0", "PAY_2", "PAY_3", "PAY_4", "PAY_5", "PAY_6"],
 }
-CARDS_ONLY = ("textbook recipe", "SMOTE", "ForestDiffusion", "ctdGAN")
-PATIENCE = 90  # seconds that ForestDiffusion and ctdGAN get to fit
+WHOLE_TRAINING_SHARE = 0.9
+N_STAND_INS = 10
 
 
-def _out_of_time(*_: Any) -> None:
-    raise TimeoutError
+def whole_table_sampler(name: str, rows: pd.DataFrame, seed: int) -> Callable[[int], pd.DataFrame]:
+    """Fit a generator to all `rows`. A sampler wants two classes, so a few of them stand in for a second."""
+    X = pd.concat([rows, rows[:N_STAND_INS]], ignore_index=True)
+    y = np.repeat([1, 0], [len(rows), N_STAND_INS])
+    if name in PEERS:
+        return PEERS[name](X, y, seed)
+    return fitted(X, y, seed, n_steps=0 if name == "trees alone" else None)[0].sample
 
 
-def run(_: None, task: tuple[Path | None, int, str]) -> dict[str, Any]:
-    warnings.simplefilter("ignore")
-    path, seed, name = task
-    place, (table, labels) = {"data": set_name(path), "split": seed, "generator": name}, load_set(path)
-    raw, held, y, y_held = train_test_split(table, labels.to_numpy(), test_size=0.3, stratify=labels, random_state=seed)
-    features, n = Features.fit(raw), int(y_held.sum())
-    X, held = features.transform(raw), features.transform(held[y_held == 1])
-    if name in OURS:
-        if name == "textbook recipe":  # it takes values as they are, so it needs them scaled
-            raw, X, held = ((rows - X[y == 1].mean()) / X[y == 1].std() for rows in (X, X, held))
-        sampler, seconds = timed(lambda: GANOverSampler(random_state=seed, verbose=False, **OURS[name]).fit(raw, y))
-        rows = features.transform(sampler.sample(n))
-    elif name == "SMOTE":
-        (rows, _y), seconds = timed(lambda: resample("smote", X, y, seed))
-        rows = rows[len(X) :].head(n)
-    else:
-        signal.signal(signal.SIGALRM, _out_of_time)
-        signal.alarm(PATIENCE if name in CARDS_ONLY else 0)
-        try:
-            sample, seconds = timed(lambda: PEERS[name](X, y, seed))
-        except TimeoutError:
-            return place | {"fit_s": PATIENCE}
-        finally:
-            signal.alarm(0)
-        rows = sample(n)
-    measures = fidelity(X[y == 1], held, rows, random_state=seed).to_dict()
-    return place | {"fit_s": seconds} | measures
+@app.command
+def whole(*, data: Path | None = None, out: Path = RESULTS) -> None:
+    """Detect against the training rows themselves, and take the closer share from another fit on half of the table."""
+    lines = []
+    for path in find_sets(data):
+        if set_name(path) not in WHOLE_TABLES:
+            continue
+        table = pd.read_parquet(path).sample(frac=1, random_state=SEEDS[0], ignore_index=True)
+        table = table.astype(dict.fromkeys([*WHOLE_TABLES[path.stem], "target"], "category"))
+        train = table[: round(WHOLE_TRAINING_SHARE * len(table))]
+        half = len(table) // 2
+        for name in ("default", "trees alone", "sequential CART"):
+            sample, fit_seconds = cpu_timed(partial(whole_table_sampler, name, train, SEEDS[0]))
+            rows, sample_seconds = cpu_timed(partial(sample, len(train)))
+            from_half = whole_table_sampler(name, table[:half], SEEDS[0])(half)
+            measures = {
+                "detection_auc": detection_auc(train, rows),
+                "closer_share": closer_share(table[:half], table[half:], from_half),
+                "cpu_s": fit_seconds + sample_seconds,
+            }
+            lines.append({"data": path.stem, "generator": name} | measures)
+    if lines:
+        record("fidelity_whole", lines, out)
 
 
-def main(*, data: Path | None = None, splits: int = 3, jobs: int | None = None, out: Path = RESULTS) -> None:
-    """Measure ours on `splits` splits of each table, and the slower peers on the first."""
-    tasks = [
-        (path, seed, name)
-        for path in find_sets(data)
-        for name in [*OURS, "SMOTE", *PEERS]
-        for seed in range(10, 10 + (1 if name in PEERS else splits))
-        if name not in CARDS_ONLY or "card" in set_name(path)
-    ]
-    record("fidelity", run_tasks(run, None, tasks, jobs, cache_dir=Path("out", "fidelity")), out)
+@app.default
+def everything(*, data: Path | None = None, out: Path = RESULTS) -> None:
+    """Run every part."""
+    for part in (tables, weak, rules, whole):
+        part(data=data, out=out)
 
 
 if __name__ == "__main__":
-    cyclopts.run(main)
+    warnings.simplefilter("ignore", Notice)
+    with one_thread():
+        app()

@@ -77,11 +77,12 @@ class Coded:
         return pd.DataFrame(columns)
 
 
-def _sdv(model_name: str, matrix: np.ndarray, categories: list[int], seed: int) -> Draw:
-    import ctgan
+def _ctgan(matrix: np.ndarray, categories: list[int], seed: int) -> Draw:
+    """CTGAN (Xu et al., 2019), from the authors' package, with its defaults."""
+    from ctgan import CTGAN
 
     table = pd.DataFrame(matrix).rename(columns=str)
-    model = getattr(ctgan, model_name)()
+    model = CTGAN()
     model.set_random_state(seed)
     model.fit(table, table.columns[categories].tolist())
     return lambda n: model.sample(n).to_numpy(float)
@@ -156,6 +157,5 @@ PEERS: dict[str, Callable[[pd.DataFrame, np.ndarray, int], Sample]] = {
     "sequential CART": partial(_fit, _sequential_cart),
     "SMOTE": partial(_fit, _smote),
     "ARF": partial(_fit, _arf),
-    "CTGAN": partial(_fit, partial(_sdv, "CTGAN")),
-    "TVAE": partial(_fit, partial(_sdv, "TVAE")),
+    "CTGAN": partial(_fit, _ctgan),
 }

@@ -23,7 +23,8 @@ from ..tables.schema import Schema
 from ..tables.values import read_dates, read_durations, read_numbers
 
 # %% auto #0
-__all__ = ['Where', 'Test', 'SHOWN_LEVELS', 'MARGIN', 'TRIAL_CHUNKS', 'FREE_CHUNKS', 'DRAWS_PER_ROW', 'Condition', 'draw_exactly']
+__all__ = ['Where', 'Test', 'SHOWN_LEVELS', 'MARGIN', 'MIN_COUNTED_RATE', 'TRIAL_CHUNKS', 'FREE_CHUNKS', 'DRAWS_PER_ROW',
+           'Condition', 'draw_exactly']
 
 # %% ../../nbs/sampler/conditions.ipynb #ffe4036b
 Where = Mapping[Any, Any]
@@ -138,8 +139,9 @@ class Condition:
                 rows = rows[test(rows[name])]
         return rows
 
-# %% ../../nbs/sampler/conditions.ipynb #8376733b
+# %% ../../nbs/sampler/conditions.ipynb #6a408b68
 MARGIN = 1.2  # on the rows asked for, so that one more round is usually the last
+MIN_COUNTED_RATE = 0.01  # of acceptance; below it, the rejection rules have bounds of their own
 TRIAL_CHUNKS = 3
 FREE_CHUNKS = 100  # that any request may use: about a minute
 DRAWS_PER_ROW = 1_000  # that it may use beyond those, so a kind as rare as 0.1% comes in any number
@@ -162,17 +164,22 @@ def draw_exactly(
 ) -> Iterator[Drawn]:
     "`n` rows that fit `condition`, in at least one chunk."
     max_draws = FREE_CHUNKS * chunk_rows + DRAWS_PER_ROW * n
+    max_size = chunk_rows
     n_kept = 0
     n_drawn = 0
+    n_proposed = 0.0  # with those that rejection threw away
     while n_kept < n or n_drawn == 0:
         draws_per_row = 1 if n_kept == n_drawn else MARGIN * (n_drawn + 1) / (n_kept + 1)
-        size = min(max(math.ceil((n - n_kept) * draws_per_row), 1), chunk_rows)
+        size = int(np.clip(math.ceil((n - n_kept) * draws_per_row), 1, max_size))
         drawn = draw(size)
         rows = condition.select(drawn.rows)[: n - n_kept]
         n_kept += len(rows)
         n_drawn += size
-        is_tried = n_kept < n and n_drawn >= TRIAL_CHUNKS * chunk_rows
-        if is_tried and n * n_drawn > max_draws * n_kept:
+        n_proposed += size / max(drawn.rate, MIN_COUNTED_RATE)
+        if condition.tests:
+            max_size = math.ceil(chunk_rows * n_drawn / n_proposed)
+        is_tried = n_kept < n and n_proposed >= TRIAL_CHUNKS * chunk_rows
+        if is_tried and n * n_proposed > max_draws * n_kept:
             raise _refusal(condition, n, n_kept, n_drawn)
         if len(rows) or n == 0:
             yield drawn._replace(rows=rows)

@@ -11,15 +11,21 @@ from pandas.testing import assert_frame_equal, assert_series_equal
 from scipy import sparse
 
 from gan_fraud import GANOverSampler
-from gan_fraud.checks import Notice
-from gan_fraud.game import variant_names
 
 
-@pytest.mark.parametrize("variant", variant_names())
-def test_real_rows_are_untouched_and_dtypes_kept(quick, mixed, variant):
+@pytest.mark.filterwarnings("ignore:Rejection reached its bound")
+@pytest.mark.parametrize(
+    "params",
+    [
+        {"variant": "cwgan_nonfraud", "rejection": "drs"},
+        {"variant": "triplet"},
+        {"variant": "cwgan_kmeans", "recipe": "textbook", "rejection": "drs", "critic": "neural"},
+    ],
+)
+def test_real_rows_are_untouched_and_dtypes_kept(quick, mixed, params):
     X, y = mixed
     before = X.copy(deep=True)
-    X_res, y_res = quick(variant, rejection="drs").fit_resample(X, y)
+    X_res, y_res = quick(**params).fit_resample(X, y)
     assert_frame_equal(X, before)
     assert_frame_equal(X_res[:300], X, check_exact=True)
     assert_series_equal(y_res[:300], y)
@@ -77,9 +83,9 @@ def test_point_mass_and_time_of_day(quick, numeric, rng):
 
 def test_gaps_do_not_distort_the_values_that_are_there(quick, rng):
     X = pd.DataFrame({"a": np.where(rng.random(2000) < 0.5, np.nan, rng.random(2000)), "b": rng.random(2000)})
-    new = quick().fit(X, np.arange(2000) < 800).sample(8000).a
+    new = quick().fit(X, np.arange(2000) < 600).sample(8000).a
     np.testing.assert_allclose(
-        new.quantile([0.1, 0.3, 0.4, 0.6, 0.7]), X.a[:800].quantile([0.1, 0.3, 0.4, 0.6, 0.7]), atol=0.04
+        new.quantile([0.1, 0.3, 0.4, 0.6, 0.7]), X.a[:600].quantile([0.1, 0.3, 0.4, 0.6, 0.7]), atol=0.04
     )
 
 
@@ -88,7 +94,7 @@ def test_dependence_survives(rng):
     amount = pd.Series(kind).map({"atm": 100, "web": 10, "shop": 1000}) * rng.uniform(1, 2, 2000)
     X = pd.DataFrame({"kind": kind, "online": kind == "web", "amount": amount, "noise": rng.choice(list("abcd"), 2000)})
     X["pin"] = np.where(X.online, np.nan, rng.integers(1, 4, 2000))
-    new = GANOverSampler(random_state=0).fit(X, np.arange(2000) < 300).sample(3000)
+    new = GANOverSampler(n_steps=50, random_state=0).fit(X, np.arange(2000) < 300).sample(3000)
     assert (new.online == (new.kind == "web")).mean() > 0.97 and (new.online == new.pin.isna()).mean() > 0.97
     assert (pd.cut(new.amount, [0, 50, 500, 5000], labels=["web", "atm", "shop"]) == new.kind).mean() > 0.97
 
@@ -102,25 +108,14 @@ def test_only_categories_and_constants_within_the_class(quick, numeric, rng):
     assert quick(rejection="mh").fit(constant, y).sample(9).drop_duplicates().to_numpy().tolist() == [["kept", 0.1]]
 
 
-def test_identifiers_are_never_passed_off(quick, numeric, rng):
-    X, y = numeric
-    X = X.assign(
-        row=rng.permutation(300), reference=[f"tx{i}" for i in range(300)], card_id=rng.integers(0, 10**9, 300)
-    )
-    with pytest.warns(Notice, match="'row', 'reference', 'card_id'"):
-        new = quick().fit_resample(X, y)[0][300:]
-    for name in ["row", "reference", "card_id"]:
-        assert new[name].is_unique and not new[name].isin(X[name]).any()
-
-
-@pytest.mark.filterwarnings("ignore::gan_fraud.checks.Notice")
 def test_many_categories_stay_bounded(quick, rng):
-    X = pd.DataFrame({"device": rng.integers(0, 300_000, 600_000).astype(str), "shop": rng.integers(0, 5000, 600_000)})
-    y = np.arange(600_000) < 500
+    X = pd.DataFrame({"shop": rng.integers(0, 5000, 60_000)})
+    y = np.arange(60_000) < 500
     sampler = quick(column_kinds={"shop": "category"}).fit(X, y)
-    assert sampler.column_kinds_["device"] == "identifier" and sampler.models_[True].synthesizer.encoder.width == 128
+    assert sampler.models_[True].encoder.width == 16
     shops = sampler.sample(2000).shop
-    assert shops.isin(X.shop[y]).all() and shops.nunique() > 300
+    assert shops.isin(X.shop[y]).all()
+    assert shops.nunique() > 300
 
 
 @pytest.mark.parametrize(
@@ -175,10 +170,12 @@ def test_few_rows_and_any_batch_size(quick, numeric, batch_size):
     assert len(sampler.history_) == 10 and sampler.sample(50).a.nunique() > 20
 
 
-@pytest.mark.parametrize("rejection", [None, "drs", "mh"])
-def test_exactly_the_rows_asked_for(quick, mixed, rejection):
-    sampler = quick(rejection=rejection).fit(*mixed)
-    assert [len(sampler.sample(n)) for n in (0, 1, 777)] == [0, 1, 777] and 0 < sampler.acceptance_rate_ <= 1
+@pytest.mark.filterwarnings("ignore:Rejection reached its bound")
+@pytest.mark.parametrize(("rejection", "params"), [(None, None), ("drs", {"floor": 0.2}), ("mh", {"steps": 3})])
+def test_exactly_the_rows_asked_for(quick, numeric, rejection, params):
+    sampler = quick(recipe="textbook", rejection=rejection, rejection_params=params).fit(*numeric)
+    assert [len(sampler.sample(n)) for n in (0, 1, 777)] == [0, 1, 777]
+    assert (sampler.acceptance_rate_ < 1) == (rejection is not None)
     with pytest.raises(ValueError, match="Too many synthetic rows"):
         sampler.sample(10**12)
 

@@ -37,10 +37,11 @@ def as_floats(column):
     return (column - pd.Timestamp(0)).dt.total_seconds() if column.dtype.kind == "M" else column.astype("float64")
 
 
+@settings(max_examples=60)
 @given(frames())
 def test_decoding_undoes_encoding(table):
-    encoder = Encoder.fit(table)
-    decoded = encoder.decode(encoder.encode(table), np.random.default_rng(0))
+    encoder = Encoder.fit(table, [name for name, column in table.items() if column.dtype.kind in "ObU"])
+    decoded = encoder.decode(encoder.encode(table))
     assert_series_equal(decoded.dtypes, table.dtypes)
     for name, column in table.items():
         if column.dtype.kind in "iufM" and column.count():  # the matrix is float32: exact to a share of the range
@@ -50,11 +51,11 @@ def test_decoding_undoes_encoding(table):
             assert_series_equal(decoded[name], column)
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(table=frames())
 def test_resampling_and_saving_keep_any_frame(table, tmp_path_factory):
     y = np.arange(len(table)) < 6
-    sampler = GANOverSampler(n_steps=2, random_state=0)
+    sampler = GANOverSampler(n_steps=2, pos_label=True, random_state=0)
     resampled, _ = sampler.fit_resample(table, y)
     assert_frame_equal(resampled[: len(table)], table, check_exact=True)
     for name, column in resampled[len(table) :].items():

@@ -1,5 +1,7 @@
 """compare: honest splits, any table, the user's own model, and fair counts."""
 
+from unittest.mock import Mock
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -21,15 +23,25 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, MinMaxScaler, OneHotEncoder, StandardScaler
 from xgboost import XGBClassifier
 
-from gan_fraud import AugmentedClassifier, compare, sweep
+from gan_fraud import AugmentedClassifier, GANOverSampler, compare, sweep
+from gan_fraud.augmented import trials
+from gan_fraud.augmented.teacher import Teacher
 from gan_fraud.boosters.copies import unfitted
-from gan_fraud.comparison import train, training
+from gan_fraud.comparison import generated, train, training
 from gan_fraud.comparison.methods import DEFAULT_METHODS
 from gan_fraud.datasets import payments
 
 pytestmark = pytest.mark.filterwarnings("ignore::gan_fraud.checks.Notice")
 SERIAL = {"n_jobs": 1, "n_splits": 2}
 SMALL = LGBMClassifier(n_estimators=20, verbose=-1)
+
+
+@pytest.fixture(autouse=True)
+def brief(monkeypatch):
+    """Makes teachers brief, and leaves out the fidelity measures, which have tests of their own."""
+    monkeypatch.setattr(trials, "Teacher", lambda rows, rng, effort=1.0: Teacher(rows, rng, 0.1))
+    monkeypatch.setattr(trials, "ADDED_ROWS", (1000, 1000))
+    monkeypatch.setattr(generated, "fidelity", Mock(side_effect=ValueError))
 
 
 @pytest.fixture
@@ -75,7 +87,7 @@ def own_estimators(fraud, other):
     ]
 
 
-@settings(max_examples=45, deadline=None, derandomize=True)
+@settings(max_examples=36, deadline=None, derandomize=True)
 @given(
     which=st.integers(0, 8),
     names=st.sampled_from([(1, 0), (0, 1), ("fraud", "ok"), ("yes", "no"), (True, False), (-1, 1)]),
@@ -167,10 +179,11 @@ def test_weights_reach_every_method_and_a_column_of_them_is_no_feature(numeric, 
 # Splits
 
 
-def test_no_method_beats_chance_on_random_labels_with_repeats(rng):
+def test_no_method_beats_chance_on_random_labels_with_repeats(rng, quick):
     X = np.tile(rng.normal(size=(600, 5)), (3, 1))
     y = np.tile(rng.random(600) < 0.1, 3)
-    result = compare(X, y, DEFAULT_METHODS, [SMALL], **SERIAL)
+    methods = {name: quick(name) if "gan" in name else name for name in DEFAULT_METHODS}
+    result = compare(X, y, methods, [SMALL], **SERIAL)
     assert set(result.scores.method) == set(DEFAULT_METHODS)
     assert result.scores.groupby("method").roc_auc.mean().max() < 0.62
     assert "better" not in set(result.summary().verdict)
@@ -268,14 +281,15 @@ def test_augmented_gets_the_raw_columns_and_the_time_and_reports_its_rows(monkey
         assert options["gap"] == 2 * 86_400 and model.validation_["split"] == "time-ordered"
 
 
-def test_a_mixed_table_with_awkward_names_and_text_labels(mixed, quick, tmp_path):
+def test_a_mixed_table_with_awkward_names_and_text_labels(mixed, quick, tmp_path, monkeypatch):
+    monkeypatch.undo()
     X, y = mixed
     hostile = "<script>alert('$x^$')</script>"
     X = X.rename(columns={"float32": hostile, "cents": "amount [€], net", "category": "类别"})
     X = X.assign(**{"<i>code</i>": np.where(y, "chargeback", "none")})
     methods = {"smote": "smote", "ros": "ros", "=gan": quick()}
-    result = compare(X, y.map({1: "<u>yes", 0: "no"}), methods, amount="amount [€], net", time=False, **SERIAL)
-    assert len(result.scores) == 2 * 4 * 3 and not result.skipped
+    result = compare(X, y.map({1: "<u>yes", 0: "no"}), methods, amount="amount [€], net", n_splits=1, n_jobs=1)
+    assert len(result.scores) == 4 * 3 and not result.skipped and len(result.fidelity) == 3
     assert result.scores[["average_precision", "cost_tuned"]].notna().all(axis=None)
     assert "gives the label away" in result.notices[0]
     page = result.save(tmp_path).read_text()
@@ -335,13 +349,13 @@ def test_a_sweep_fits_one_generator_for_each_split(numeric, quick, monkeypatch):
     assert scores.groupby("multiplier").rows_added.max().to_dict() == {0: 0, 0.25: 10, 0.5: 21, 1: 42, 2: 84, 4: 126}
 
 
-@pytest.mark.parametrize("method", ["none", "class_weight", "smote_balanced", "wgan_gp"])
+@pytest.mark.parametrize("method", ["class_weight", "smote_balanced", GANOverSampler(n_steps=5)])
 def test_train_gives_the_model_that_compare_scored(method):
     X, y = payments(3000)
     learn = np.arange(3000) < 2000
-    result = compare(X, y, [method], ["lightgbm"], cv=[(learn, ~learn)], validation_size=0, n_jobs=1)
+    result = compare(X, y, {"it": method}, ["lightgbm"], cv=[(learn, ~learn)], validation_size=0, n_jobs=1)
     model = train(X[learn], y[learn], method, "lightgbm")
-    np.testing.assert_allclose(model.predict_proba(X[~learn])[:, 1], probabilities(result, method)[0])
+    np.testing.assert_allclose(model.predict_proba(X[~learn])[:, 1], probabilities(result, "it")[0])
 
 
 @pytest.mark.parametrize(

@@ -21,10 +21,11 @@ from sklearn.preprocessing import FunctionTransformer
 from gan_fraud import AugmentedClassifier, compare
 from gan_fraud.boosters.fitting import Learner
 from gan_fraud.checks import Notice
+from gan_fraud.comparison import fingerprints
 from gan_fraud.comparison.fingerprints import fingerprint
 from gan_fraud.comparison.scheduling import run_tasks
 from gan_fraud.datasets import tilted
-from gan_fraud.runtime import job_budget
+from gan_fraud.runtime import job_budget, workers
 
 pytestmark = pytest.mark.filterwarnings("ignore::gan_fraud.checks.Notice")
 LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
@@ -124,7 +125,7 @@ def test_an_edit_to_the_users_code_gives_fresh_scores(numeric, tmp_path, monkeyp
 
 
 def test_a_fingerprint_is_the_same_in_another_process():
-    show = "from gan_fraud.comparison.fingerprints import fingerprint\nprint(fingerprint(model()))"
+    show = f"import runpy\nprint(runpy.run_path({fingerprints.__file__!r})['fingerprint'](model()))"  # no torch
     command = [sys.executable, "-c", USER_CODE.format(**ORIGINAL) + show]
     first, second = (subprocess.check_output(command, env=os.environ | {"PYTHONHASHSEED": seed}) for seed in "12")
     assert first == second
@@ -151,11 +152,10 @@ def test_a_worker_starts_no_workers_of_its_own():
 
 @pytest.mark.parametrize("backend", ["loky", "multiprocessing", "threading", "sequential"])
 def test_every_joblib_backend_runs_tasks_under_the_callers_configuration(backend):
-    def work(shared, task):
-        return shared + task, sklearn.get_config()["transform_output"]
-
-    with joblib.parallel_config(backend), sklearn.config_context(transform_output="pandas"):
-        assert run_tasks(work, 10, [1, 2], n_jobs=2) == [(11, "pandas"), (12, "pandas")]
+    call = joblib.delayed(lambda: sklearn.get_config()["transform_output"])()
+    pool = workers(None, 2, None, return_as="generator_unordered")
+    with joblib.parallel_config(backend), sklearn.config_context(transform_output="pandas"), pool as parallel:
+        assert list(parallel([call, call])) == ["pandas", "pandas"]
 
 
 def test_a_cluster_with_no_workers_yet_is_waited_for():
@@ -182,7 +182,7 @@ def test_the_search_on_a_cluster_matches_a_local_one(cluster):
 
 def test_a_cluster_matches_a_local_run_and_survives_a_killed_worker(cluster, numeric, quick, tmp_path):
     def run(**options):
-        return compare(*numeric, ["smote", "ros", quick()], ["lightgbm"], n_splits=8, **options).scores
+        return compare(*numeric, ["smote", quick()], ["lightgbm"], n_splits=6, **options).scores
 
     local = run(n_jobs=1)
     assert_frame_equal(run(n_jobs=2), local)

@@ -68,10 +68,10 @@ def most_disputed(student: np.ndarray, teacher: np.ndarray, n: int) -> np.ndarra
     "The positions of the `n` rows on which two sets of probabilities differ most."
     return np.argsort(-np.abs(student - teacher), kind="stable")[:n]
 
-# %% ../../nbs/21_distillation.ipynb #d392d511
+# %% ../../nbs/21_distillation.ipynb #4838097a
 def twiced(student: np.ndarray, targets: np.ndarray) -> np.ndarray:
     "`targets`, each moved further by as much as the `student`'s probability fell short of it."
-    reached = IsotonicRegression().fit_transform(student, targets)
+    reached = IsotonicRegression().fit(student, targets).predict(student)
     return (2 * targets - reached).clip(0, 1)
 
 # %% ../../nbs/21_distillation.ipynb #0cf63d8f

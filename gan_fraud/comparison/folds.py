@@ -23,7 +23,7 @@ from ..tables.schema import Schema
 # %% auto #0
 __all__ = ['Prepared', 'Fold']
 
-# %% ../../nbs/comparison/folds.ipynb #c6c000ed
+# %% ../../nbs/comparison/folds.ipynb #04fdf291
 def _preprocessed(problem: Problem, train: np.ndarray) -> Problem:
     "`problem` after its `preprocess` step, which is fitted on the rows `train` and never sees an identifier."
     inputs = problem.data.table.drop(columns=problem.schema.names("identifier")).reset_index(drop=True)
@@ -91,6 +91,18 @@ class Fold:
     def amounts(self, positions: np.ndarray) -> np.ndarray | None:
         "The amounts of these rows, if there are any."
         return None if self.data.amounts is None else self.data.amounts[positions]
+
+    def typed(self, table: pd.DataFrame) -> pd.DataFrame:
+        "Rows with their dates and amounts read. Some rows alone might not show whether the day or the month is first."
+        return self.views.shared.typed(table)
+
+    def respelled(self, typed: pd.DataFrame) -> pd.DataFrame:
+        "The inverse of `typed`."
+        dtypes = self.data.table.dtypes
+        columns = self.views.shared.columns
+        return pd.DataFrame(
+            {column.name: column.respell(typed[column.name], dtypes[column.name]) for column in columns}
+        )
 
     def split_options(self) -> dict[str, Any]:
         "The comparison's `time`, `gap` and `groups`, for the training rows."

@@ -29,7 +29,7 @@ from ..tables.splits import Splitter
 # %% auto #0
 __all__ = ['DRAW_PARAMS', 'fit_generators', 'Training', 'Model', 'train']
 
-# %% ../../nbs/comparison/training.ipynb #f79d85ae
+# %% ../../nbs/comparison/training.ipynb #37c3ab7e
 DRAW_PARAMS = ("multiplier", "sampling_strategy", "rejection", "rejection_params")  # they may change after a fit
 
 
@@ -40,7 +40,7 @@ def fit_generators(template: GANOverSampler, folds: list[Fold]) -> list[GANOverS
         kinds = {**fold.views.shared.kinds, **(template.column_kinds or {})}
         own = {"column_kinds": kinds, "random_state": fold.split.seed, "pos_label": None, "verbose": False}
         samplers.append(clone(template).set_params(**own))
-    fit_together(samplers, [(fold.train.table, fold.train.y) for fold in folds])
+    fit_together(samplers, [(fold.typed(fold.train.table), fold.train.y) for fold in folds])
     return samplers
 
 
@@ -55,8 +55,8 @@ class Training:
         self._made: dict[int, Rows] = {}
         if generator is not None:
             generator.set_params(**{name: getattr(method, name) for name in DRAW_PARAMS})
-            table, y = generator.resample(fold.train.table, fold.train.y)
-            self._drawn = Rows(table[len(fold.train.y) :], y[len(fold.train.y) :])
+            table, y = generator.resample(fold.typed(fold.train.table), fold.train.y)
+            self._drawn = Rows(fold.respelled(table[len(fold.train.y) :]), y[len(fold.train.y) :])
 
     def rows(self, view: Prepared) -> Rows:
         "The rows to train on, as numbers and categories in this `view`."

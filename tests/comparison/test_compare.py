@@ -229,6 +229,14 @@ def test_a_table_with_an_event_time_is_split_by_it_and_says_so(dated, spy):
     assert trained.day.max() > tested.day.min()
 
 
+def test_in_time_order_generated_rows_are_not_judged_against_later_frauds(monkeypatch):
+    monkeypatch.undo()
+    X, y = payments(6000)
+    result = compare(X[["paid_at", "amount"]], y, ["ros"], [SMALL], **SERIAL)
+    assert "time-ordered" in result.description and len(result.scores) == 4
+    assert result.fidelity.detection_auc["ros"] < 0.8
+
+
 def test_a_gap_is_left_before_each_window(dated, spy):
     compare(*dated, [], [spy], time="day", gap="10D", **SERIAL)
     for trained, tested, validated in spy.seen:
@@ -295,6 +303,15 @@ def test_a_mixed_table_with_awkward_names_and_text_labels(mixed, quick, tmp_path
     page = result.save(tmp_path).read_text()
     assert not any(tag in page + result._repr_html_() for tag in ("<script", "<i>", "<u>", 'src="http'))
     assert "'=gan" in (tmp_path / "scores.csv").read_text()
+
+
+def test_dates_are_read_once_although_the_early_rows_do_not_show_that_the_day_is_first(numeric, quick, rng):
+    X, y = numeric
+    days = pd.Timestamp("2024-03-01") + pd.to_timedelta(rng.integers(14, size=300), "D")
+    X = X.assign(paid=days.strftime("%d/%m/%Y"), posted=days.strftime("%Y%m%d").astype(int))
+    methods = [quick(), AugmentedClassifier(augment=False)]
+    result = compare(X, y, methods, [SMALL], time="paid", n_splits=1, n_jobs=1)
+    assert not result.skipped and result.scores.roc_auc.min() > 0.7
 
 
 def test_any_sampler_and_classifier(numeric):

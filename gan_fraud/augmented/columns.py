@@ -27,10 +27,10 @@ __all__ = ['MIN_DISTINCT_VALUES', 'EXPLAINED_SHARES', 'STEADIER', 'MAX_SINGLE_NU
            'FOLLOWS_THE_CLOCK', 'HOUR', 'HALF_LIFE_SHARE', 'MAX_SCOUTED_ROWS', 'REQUIRED_GAIN', 'usual_amounts',
            'candidates', 'combine', 'choose_columns']
 
-# %% ../../nbs/augmented/columns.ipynb #bd66d92f
+# %% ../../nbs/augmented/columns.ipynb #598b3e10
 MIN_DISTINCT_VALUES = 20  # fewer is a count or a grade, which has no usual size to deviate from
 EXPLAINED_SHARES = (0.1, 0.999)  # of a number's variance; above these, it is a fact about the entity, like its latitude
-STEADIER = 0.5  # a ratio varies within an entity at most this much, relative to the steadier of its two numbers
+STEADIER = 0.7  # a ratio varies within an entity at most this much, relative to the steadier of its two numbers
 MAX_SINGLE_NUMBERS = 3
 MAX_RATIOS = 2
 MAX_STUDIED_ROWS = 100_000
@@ -44,10 +44,10 @@ def _covariance_within(entity: pd.Series, values: pd.DataFrame) -> pd.DataFrame:
     return residuals.cov()
 
 
-def usual_amounts(table: pd.DataFrame, entity: Any, numbers: list[Any]) -> dict[str, dict[Any, float]]:
-    "Those of `numbers`, and of their ratios, that have a usual size for each level, as `EntityHistory` takes them."
-    studied = table[[entity, *numbers]].dropna(subset=[entity]).sort_values(entity).head(MAX_STUDIED_ROWS)
-    varied = [name for name in numbers if studied[name].nunique() >= MIN_DISTINCT_VALUES]
+def usual_amounts(table: pd.DataFrame, entity: Any) -> dict[str, dict[Any, float]]:
+    "Those of the other columns, and of their ratios, that have a usual size for each level of `entity`."
+    studied = table.dropna(subset=[entity]).sort_values(entity).head(MAX_STUDIED_ROWS)
+    varied = [name for name in table.columns.drop(entity) if studied[name].nunique() >= MIN_DISTINCT_VALUES]
     if not varied:
         return {}
     values = np.arcsinh(studied[varied].astype(float))
@@ -98,18 +98,19 @@ def _calendar(table: pd.DataFrame, event: Any, dates: list[Any]) -> list[ColumnP
     columns += [Elapsed(f"{label} (days since {date})", date, event) for date in dates if date != event]
     return [ColumnPlan(calendar=[column]) for column in columns if pd.Series(column.of(table)).nunique() > 1]
 
-# %% ../../nbs/augmented/columns.ipynb #98c88ad8
+# %% ../../nbs/augmented/columns.ipynb #8a1d9263
 HALF_LIFE_SHARE = 0.1  # of the time that the table covers
 
 
 def candidates(
-    table: pd.DataFrame,
+    rows: Rows,
     schema: Schema,
     times: np.ndarray | None,
     declared: Collection[Any] = (),  # columns that must stay
     constrained: Collection[Any] = (),  # columns that must stay, and that nothing may be derived from
 ) -> tuple[ColumnPlan, list[ColumnPlan]]:
     "A plan that only drops columns, and a plan for each group of columns that might be added to it."
+    table = rows.table
     free = [column for column in schema.columns if column.name in table and column.name not in constrained]
     coded = dict(zip(table.columns, is_category(table)))
     numbers = [column.name for column in free if column.kind == "number"]
@@ -127,8 +128,9 @@ def candidates(
         half_life = HALF_LIFE_SHARE * float(np.subtract(*np.quantile(times, [0.99, 0.01])))
 
     groups = [] if event is None else _calendar(table, event, dates)
+    lasting = [name for name in numbers if name not in clocks]
     for name in entities:
-        amounts = usual_amounts(table, name, [number for number in numbers if number not in clocks])
+        amounts = usual_amounts(table[[name, *lasting]][rows.y == 0], name)
         groups.append(ColumnPlan(entities=[EntityHistory(name, _label(name, table), amounts, half_life)]))
     return ColumnPlan(dropped=[name for name in entities + clocks if name not in declared]), groups
 

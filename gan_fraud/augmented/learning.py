@@ -35,15 +35,14 @@ from ..tables.splits import Fold, Splitter
 __all__ = ['DEFAULT_STUDENT', 'TEACHER_SECONDS', 'PLAIN_FITS_PER_ROUND', 'ROUND_MARGIN', 'MIN_PARALLEL_ROWS', 'Search',
            'final_set', 'Learned', 'learn']
 
-# %% ../../nbs/augmented/learning.ipynb #3b1b9eb4
+# %% ../../nbs/augmented/learning.ipynb #dd5ec5a8
 DEFAULT_STUDENT = {
     "n_estimators": 300,
-    "learning_rate": 0.1,
+    "learning_rate": 0.12,
     "num_leaves": 16,
     "min_child_samples": 10,
     "reg_lambda": 1,
     "colsample_bytree": 0.5,
-    "max_bin": 127,
     "verbose": -1,
 }
 
@@ -53,7 +52,7 @@ def _students(learner: Learner | None) -> Students:
         return Students(learner, learner)
     return Students(Learner(booster("lightgbm")), Learner(booster("lightgbm", DEFAULT_STUDENT)))
 
-# %% ../../nbs/augmented/learning.ipynb #6bdb483f
+# %% ../../nbs/augmented/learning.ipynb #1e27fdd1
 def _usable_folds(cv: int | list[Fold], splitter: Splitter, counted: np.ndarray, seed: int) -> list[Fold]:
     "The folds that have enough of each class to learn from and to score, as positions among the `counted` rows."
     y = splitter.y
@@ -76,8 +75,8 @@ def _plan(problem: Problem, learner: Learner, schema: Schema, folds: list[Fold])
     "The columns to drop and to derive."
     if any(isinstance(part, Pipeline) for part in parts(learner.estimator)):
         return ColumnPlan()
-    table = problem.rows.table
-    base, groups = candidates(table, schema, problem.splitter.times, learner.column_kinds, learner.constrained_columns)
+    times = problem.splitter.times
+    base, groups = candidates(problem.rows, schema, times, learner.column_kinds, learner.constrained_columns)
     return choose_columns(problem.rows, problem.splitter, folds, base, groups, problem.seed)
 
 

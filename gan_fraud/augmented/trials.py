@@ -71,8 +71,8 @@ class Problem:
         rest, held = learner.set_aside(splitter, self.seed)
         return Training(take(rows, rest), take(rows, held), derived)
 
-# %% ../../nbs/augmented/trials.ipynb #e4454185
-FOLD_EFFORT = 0.3
+# %% ../../nbs/augmented/trials.ipynb #4d052a3e
+FOLD_EFFORT = 0.25
 ADDED_ROWS = (6000, 100_000)  # the fewest and the most for the final model
 ADDED_ROWS_PER_FRAUD = 8
 SPARE_SHARE = 1.0  # rows to make beyond those that are added, for steering to choose among

@@ -69,7 +69,7 @@ def chosen(X, y, **options):
     features = Features.fit(X)
     rows = Rows(features.transform(X), np.asarray(y))
     splitter = Splitter.of(X, rows.y, features.schema, **options)
-    base, groups = candidates(rows.table, features.schema, splitter.times)
+    base, groups = candidates(rows, features.schema, splitter.times)
     return choose_columns(rows, splitter, splitter.folds(3, seed=0), base, groups, seed=0)
 
 
@@ -94,13 +94,13 @@ def test_a_timestamp_gives_way_to_what_carries_into_the_future(rng):
 
 
 def test_declared_columns_stay_and_nothing_is_derived_from_constrained_ones():
-    X, _ = payments(12_000)
+    X, y = payments(12_000)
     X["amount"] *= 1 + X.customer_id % 20
     features = Features.fit(X)
     table = features.transform(X)
 
     def sources(**options):
-        plan = combine(*candidates(table, features.schema, None, **options))
+        plan = combine(*candidates(Rows(table, y.to_numpy()), features.schema, None, **options))
         derived = plan.fit(table, Splitter(np.arange(len(X)) % 2, np.arange(len(X))))
         return plan.dropped, {source for column in derived.added for source in column.sources}
 

@@ -140,7 +140,7 @@ class Search:
             return joblib.delayed(teach_final)(self.problem, self.students.distilled, known)
         return joblib.delayed(try_recipes)(self.problem, self.students, _recipes(self.problem), folds[task], known)
 
-# %% ../../nbs/augmented/learning.ipynb #490f6e8c
+# %% ../../nbs/augmented/learning.ipynb #d715ce5d
 @one_thread()
 def final_set(teachings: dict[int | None, Teaching]) -> DistillationSet:
     "The distillation set of every row, with members weighted by how the folds' teachers did on validation rows."
@@ -148,7 +148,8 @@ def final_set(teachings: dict[int | None, Teaching]) -> DistillationSet:
     weights = [np.ones(len(rows.y)) if rows.weights is None else rows.weights for rows in judged]
     log_odds = np.vstack([rows.table for rows in judged])
     y = np.concatenate([rows.y for rows in judged])
-    return replace(teachings[None].data, member_weights=member_weights(log_odds, y, np.concatenate(weights)))
+    data = teachings[None].data
+    return replace(data, member_weights=member_weights(data.member_weights, log_odds, y, np.concatenate(weights)))
 
 
 def _fit_final(search: Search, recipe: Recipe, jobs: int) -> tuple[Model, int]:

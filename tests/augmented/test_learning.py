@@ -16,7 +16,7 @@ from gan_fraud.augmented import trials
 from gan_fraud.augmented.distillation import Distillation, DistillationSet, soften
 from gan_fraud.augmented.learning import final_set
 from gan_fraud.augmented.search import fraud_precisions
-from gan_fraud.augmented.teacher import USUAL_WEIGHTS, Teacher
+from gan_fraud.augmented.teacher import WEIGHTS_FOR_NUMBERS, Teacher
 from gan_fraud.boosters import booster
 from gan_fraud.boosters.fitting import Learner, Rows, fit_classifier
 from gan_fraud.datasets import tilted
@@ -67,7 +67,7 @@ def test_the_default_student_beats_a_plain_booster_and_the_best_member_is_heard(
     model = serial().fit(X, y, teachers=teachers)
     assert model.n_added_ > 0
     assert score(model, *test) > score(booster("lightgbm").fit(X, y), *test) + 0.1
-    assert final_set(*teachers.values()).member_weights[0] > USUAL_WEIGHTS[0] + 0.1  # the networks'
+    assert final_set(*teachers.values()).member_weights[0] > WEIGHTS_FOR_NUMBERS[0] + 0.1  # the networks'
 
 
 def test_twicing_helps_a_small_booster(distillation_set):

@@ -111,3 +111,13 @@ def test_the_smallest_tables_and_bad_ones(frauds):
         fidelity(train, held_out[:4], fresh)
     with pytest.raises(ValueError, match="same columns"):
         fidelity(train, held_out, fresh.drop(columns="fee"))
+
+
+@pytest.mark.parametrize("convert", [lambda days: pd.to_datetime(days, unit="D"), lambda days: days * 86_400.0])
+def test_blurred_birth_dates_break_no_rule(frauds, convert):
+    rng = np.random.default_rng(0)
+    train, held_out, fresh = in_three(frauds.assign(dob=np.repeat(rng.integers(9000, size=N_CUSTOMERS), ROWS_EACH)))
+    fresh = fresh.assign(dob=fresh.dob + rng.integers(1, 180, len(fresh)))
+    scores = fidelity(*(rows.assign(dob=convert(rows.dob)) for rows in (train, held_out, fresh)))
+    assert scores.broken_rules < 0.05
+    assert scores.detection_auc < 0.62

@@ -292,7 +292,7 @@ def test_nothing_private_is_stored():
     table = pd.DataFrame({"customer": [f"person {number}" for number in person], "town": (person % 9).astype(str)})
     table["email"] = [f"person{number}@mail.test" for number in person]
     table["card"] = 4_000_000_000_000_000 + 7919 * person
-    table["birth_date"] = pd.Timestamp("1950-01-01") + days(411 * person)
+    table["birth_date"] = pd.Timestamp("1950-01-01") + days(411 * person + person % 7)
     table["opened"] = table.birth_date + days(rng.integers(6500, 9000, 400))
     rules, new = mend(table)
     assert (new.opened - new.birth_date).min() >= days(6500)
@@ -319,3 +319,15 @@ def test_a_steady_ratio_stays_steady():
     repaired = rules.repair(rough, rng)
     assert rules.holds(repaired).mean() > 0.95
     assert (repaired.rate - real.rate).abs().median() < 0.01
+
+
+def test_a_birth_date_is_moved_to_suit_an_age():
+    rng = np.random.default_rng(0)
+    person = rng.integers(80, size=400)
+    real = pd.DataFrame({"customer": [f"person {number}" for number in person]})
+    real["birth_date"] = pd.Timestamp("1950-01-01") + days(rng.integers(18_000, size=80)[person])
+    real["age"] = ((pd.Timestamp("2024-06-01") - real.birth_date).dt.days // 365.25).astype(int)
+    _, new = mend(real)
+    assert ((pd.Timestamp("2024-06-01") - new.birth_date).dt.days // 365.25 == new.age).mean() > 0.97
+    assert new.birth_date.dt.month.nunique() >= 9
+    assert new.birth_date.isin(real.birth_date).mean() < 0.06

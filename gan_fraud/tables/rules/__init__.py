@@ -65,7 +65,7 @@ def _encode_others(others: pd.DataFrame, scales: dict[Any, Scale]) -> Coded:
             widened[name] = Levels(name, scale.dtype, list(levels))
     return _evidence(_encode(others, widened))
 
-# %% ../../../nbs/19_rules.ipynb #ca4de7f0
+# %% ../../../nbs/19_rules.ipynb #bd755d55
 def _search(rows: Coded, others: Coded) -> list[Rule]:
     "Every rule of `rows`, in the order of repair. A later rule does not write to what an earlier one has settled."
     samples = [rows]
@@ -79,22 +79,24 @@ def _search(rows: Coded, others: Coded) -> list[Rule]:
     one_hots = [fit_one_hot(rows, group, settled) for group in groups]
     settled |= flags
 
-    implications = [*find_implications(rows, settled), *find_ties(rows, settled)]
+    implications: list[Rule] = [*find_implications(rows, settled), *find_ties(rows, settled)]
     numbers = [name for name in rows.grids() if name not in flags]
     products = find_products(rows, numbers, settled)
     sums = find_sums(rows, numbers, settled | {product.columns[0] for product in products})
     summed = {name for rule in sums for name in rule.columns}
     products = [with_variances(product, rows, fixed=settled | summed) for product in products]
 
-    firmness = {name: Firmness.TERM for rule in [*products, *sums] for name in rule.columns}
+    multiplied = {name for product in products for name in product.columns}
+    firmness = dict.fromkeys(summed | multiplied, Firmness.TERM)
     firmness |= {product.columns[0]: Firmness.RESULT for product in products}
     firmness |= {name: Firmness.FIXED for name in rows.names if name in settled or rows.is_private(name)}
-    gaps = find_gaps(rows, others, tied=[rule.columns for rule in [*lookups, *sums]], firmness=firmness)
+    tied = [lookup.columns for lookup in lookups] + [rule.columns for rule in sums]
+    gaps = find_gaps(rows, others, tied, firmness)
     followers = {gap.column for gap in gaps if gap.kind == "gap" and gap.anchor in settled}
     ranges = find_ranges(samples, settled | followers)  # the ranges of a follower only restate its gap
     return [*lookups, *one_hots, *implications, *ranges, *products, *sums, *gaps]
 
-# %% ../../../nbs/19_rules.ipynb #5b81d351
+# %% ../../../nbs/19_rules.ipynb #f5e82d9f
 MAX_PASSES = 8  # a repair can break an earlier rule, so the rows that still fail go round again
 
 
@@ -145,7 +147,7 @@ class Rules:
 
     def holds(self, rows: pd.DataFrame) -> np.ndarray:
         "Whether each row obeys every rule."
-        return self.check(rows).all(axis=1)
+        return np.asarray(self.check(rows).all(axis=1))
 
     def repair(self, rows: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
         "A copy of `rows`, changed only where they break a rule. The few that cannot be mended still fail `holds`."

@@ -18,8 +18,8 @@ from ..kinds import Column
 from ..values import to_arrow
 
 # %% auto #0
-__all__ = ['UNSEEN', 'MAX_DECIMALS', 'LARGEST_EXACT', 'LARGEST_TICK', 'Scale', 'Levels', 'to_floats', 'Grid', 'fit_scale', 'show',
-           'Coded']
+__all__ = ['UNSEEN', 'MICROSECONDS_A_DAY', 'MAX_DECIMALS', 'LARGEST_EXACT', 'LARGEST_TICK', 'Scale', 'Levels', 'to_floats',
+           'Grid', 'fit_scale', 'show', 'Coded']
 
 # %% ../../../nbs/tables/rules/scales.ipynb #5a346f11
 UNSEEN = -1  # the code of a level that no real row has
@@ -51,7 +51,8 @@ class Levels:
         choices = [*self.levels, None] if is_missing.any() else self.levels
         return pd.Series(choices, dtype=self.dtype).take(np.where(is_missing, -1, codes).astype(int))
 
-# %% ../../../nbs/tables/rules/scales.ipynb #1445994b
+# %% ../../../nbs/tables/rules/scales.ipynb #bdbdd674
+MICROSECONDS_A_DAY = 86_400e6
 MAX_DECIMALS = 9
 LARGEST_EXACT = 2.0**53  # past this, a float cannot hold every integer
 LARGEST_TICK = 2.0**63
@@ -94,7 +95,7 @@ def _step(values: np.ndarray, decimals: int | None) -> float:
     ticks = (values * 10**decimals).round().astype(np.int64)
     return float(max(np.gcd.reduce(ticks - ticks[0]), 1) / 10**decimals)
 
-# %% ../../../nbs/tables/rules/scales.ipynb #a95d330f
+# %% ../../../nbs/tables/rules/scales.ipynb #143ca077
 @dataclass
 class Grid:
     "The scale of a column of numbers, dates or durations."
@@ -104,6 +105,7 @@ class Grid:
     arrow: pd.ArrowDtype  # the type of its values, which a dtype of `object` would not tell
     decimals: int | None
     step: float
+    origin: float  # the point of the grid that is nearest above zero
     low: float  # infinite for birth dates, since the earliest and the latest are somebody's
     high: float
 
@@ -116,7 +118,9 @@ class Grid:
         decimals = _decimals(values, is_narrow=kind == pa.float32())
         low = float(values.min()) if keep_range else -np.inf
         high = float(values.max()) if keep_range else np.inf
-        return cls(column.name, column.dtype, pd.ArrowDtype(kind), decimals, _step(values, decimals), low, high)
+        step = _step(values, decimals)
+        origin = float(values[0] % step) if step else 0.0
+        return cls(column.name, column.dtype, pd.ArrowDtype(kind), decimals, step, origin, low, high)
 
     @property
     def unit(self) -> str:
@@ -126,16 +130,11 @@ class Grid:
             return "date"
         return "duration" if pa.types.is_temporal(kind) else "number"
 
-    @property
-    def can_move(self) -> bool:
-        "Whether a repair may write to this column. It would bring back real birth dates."
-        return bool(np.isfinite(self.low))
-
     def snap(self, values: np.ndarray) -> np.ndarray:
         "The nearest values that this column can hold."
         if self.step and self.decimals is not None:
-            steps = ((values - self.low) / self.step).round()
-            values = (self.low + steps * self.step).round(self.decimals)
+            steps = ((values - self.origin) / self.step).round()
+            values = (self.origin + steps * self.step).round(self.decimals)
         values = values.clip(self.low, self.high)
         if self.arrow.pyarrow_dtype == pa.float32():
             return values.astype(np.float32).astype(float)
@@ -183,7 +182,7 @@ def show(scale: Scale, value: float) -> str:
         return f"{decoded:.7g}"
     return repr(str(decoded)) if isinstance(decoded, str) else str(decoded)
 
-# %% ../../../nbs/tables/rules/scales.ipynb #6e61d0f5
+# %% ../../../nbs/tables/rules/scales.ipynb #6c8047b9
 @dataclass
 class Coded:
     "Rows as floats, with the scale of each column."
@@ -239,6 +238,6 @@ class Coded:
         return [name for name, scale in self.scales.items() if isinstance(scale, Grid)]
 
     def is_private(self, name: Any) -> bool:
-        "Whether no rule may store a value of this column."
+        "Whether this column holds birth dates, which no rule may store and no repair may bring back."
         scale = self.scales[name]
-        return isinstance(scale, Grid) and not scale.can_move
+        return isinstance(scale, Grid) and scale.low == -np.inf

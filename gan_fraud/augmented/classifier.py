@@ -44,10 +44,10 @@ from ..tables.times import column_or_values
 # %% auto #0
 __all__ = ['IMPORTANCE_ROWS', 'DEFAULT_FOLDS', 'AugmentedClassifier']
 
-# %% ../../nbs/augmented/classifier.ipynb #bc166f38
+# %% ../../nbs/augmented/classifier.ipynb #3cadad0f
 def _read_labels(y: Any, rows: pd.DataFrame) -> np.ndarray:
     "The labels of `rows`, once both are checked."
-    if y is not None and np.ndim(y) != 1:
+    if y is not None and np.asarray(y).ndim != 1:
         y = column_or_1d(y, warn=True)
     labels = to_labels(y)
     check_table(rows, len(labels))

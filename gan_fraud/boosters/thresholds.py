@@ -13,7 +13,7 @@ import numpy as np
 from ..checks import check_name, notify
 
 # %% auto #0
-__all__ = ['OBJECTIVES', 'NEED_LABELS', 'PRECISION_ERRORS', 'USUAL_THRESHOLD', 'MIN_F1_GAIN', 'check_objective', 'f1',
+__all__ = ['OBJECTIVES', 'NEED_LABELS', 'PRECISION_ERRORS', 'USUAL_THRESHOLD', 'NOISE_IN_FRAUDS', 'check_objective', 'f1',
            'assured_precision', 'best_threshold', 'AlertRule']
 
 # %% ../../nbs/boosters/thresholds.ipynb #b4615078
@@ -78,9 +78,9 @@ def best_threshold(
     last = cuts[gain.argmax()]
     return float(scores[last : last + 2].mean())
 
-# %% ../../nbs/boosters/thresholds.ipynb #31379264
+# %% ../../nbs/boosters/thresholds.ipynb #d8451983
 USUAL_THRESHOLD = 0.5
-MIN_F1_GAIN = 0.01  # a smaller gain over the usual threshold is noise
+NOISE_IN_FRAUDS = 2  # a gain in F1 over the usual threshold is noise unless it is worth this many frauds
 
 
 @dataclass(frozen=True)
@@ -113,7 +113,7 @@ class AlertRule:
         frauds = probabilities if y is None else y  # without labels, the frauds to be expected
         losses = None if amounts is None else np.nan_to_num(amounts)
         threshold = best_threshold(frauds, probabilities, self.objective, self.target, losses, counts)
-        if self.objective == "f1" and _f1_gain(frauds, probabilities, threshold, counts) < MIN_F1_GAIN:
+        if self.objective == "f1" and not _beats_usual_f1(frauds, probabilities, threshold, counts):
             threshold = USUAL_THRESHOLD
 
         rule = replace(self, threshold=threshold)
@@ -139,12 +139,14 @@ class AlertRule:
         return f"A row raises an alert when its probability of fraud reaches {self.threshold:.4g}."
 
 
-def _f1_gain(y: np.ndarray, probabilities: np.ndarray, threshold: float, counts: np.ndarray | None) -> float:
-    "How much higher F1 is at `threshold` than at the usual one."
+def _beats_usual_f1(y: np.ndarray, probabilities: np.ndarray, threshold: float, counts: np.ndarray | None) -> bool:
+    "Whether F1 is clearly higher at `threshold` than at the usual one."
 
     def f1_at(cut: float) -> float:
         alerts = probabilities >= cut
         caught, raised, frauds = np.average([alerts * y, alerts, y], axis=1, weights=counts)
         return float(f1(caught, raised, frauds))
 
-    return f1_at(threshold) - f1_at(USUAL_THRESHOLD)
+    at_usual = f1_at(USUAL_THRESHOLD)
+    noise = NOISE_IN_FRAUDS / y.sum()
+    return at_usual == 0 or bool(f1_at(threshold) > at_usual + noise)

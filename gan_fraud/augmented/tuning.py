@@ -19,7 +19,7 @@ from ..boosters.thresholds import NEED_LABELS
 from ..checks import notify
 
 # %% auto #0
-__all__ = ['PROMISES', 'MAX_ANCHORS', 'RealRows', 'on_final_scale', 'tuned']
+__all__ = ['MAX_ANCHORS', 'RealRows', 'on_final_scale', 'tuned']
 
 # %% ../../nbs/augmented/tuning.ipynb #6b15147f
 @dataclass
@@ -35,9 +35,8 @@ class RealRows:
         "The amounts of some of the rows, if there are any."
         return None if self.amounts is None else self.amounts[positions]
 
-# %% ../../nbs/augmented/tuning.ipynb #6414d612
-PROMISES = ("alerts", "precision")
-MAX_ANCHORS = 50_000  # rows for equating one fold: at a budget of 0.1%, fifty of them lie above the threshold
+# %% ../../nbs/augmented/tuning.ipynb #7c68568a
+MAX_ANCHORS = 40_000  # at a budget of 0.1%, forty of them lie above the threshold
 
 
 def _final_log_odds(learned: Learned, table: pd.DataFrame) -> np.ndarray:
@@ -46,32 +45,30 @@ def _final_log_odds(learned: Learned, table: pd.DataFrame) -> np.ndarray:
 
 def on_final_scale(learned: Learned, table: pd.DataFrame, seed: int) -> np.ndarray:
     "The validation rows' log odds, each moved from its fold's model to the scale of the final one."
-    rng = np.random.default_rng(seed)
+    sample = np.random.default_rng(seed).permutation(len(table))[:MAX_ANCHORS]
+    final = _final_log_odds(learned, table.iloc[sample])
     ends = np.cumsum([len(validation) for _, validation in learned.folds])
     moved = []
     for (train, _), model, log_odds in zip(learned.folds, learned.fold_models, np.split(learned.log_odds, ends[:-1])):
-        anchors = table.iloc[rng.permutation(train)[:MAX_ANCHORS]]
-        moved.append(equate(log_odds, model.log_odds(anchors), _final_log_odds(learned, anchors)))
+        is_anchor = np.isin(sample, train)
+        moved.append(equate(log_odds, model.log_odds(table.iloc[sample[is_anchor]]), final[is_anchor]))
     return np.concatenate(moved)
 
-# %% ../../nbs/augmented/tuning.ipynb #e0326f4d
+# %% ../../nbs/augmented/tuning.ipynb #085e2fdd
 def _validated(scorer: Scorer, learned: Learned, real: RealRows, seed: int) -> Scorer:
-    counted = real.counts[learned.rows] > 0
-    positions = learned.rows[counted]
-    y = real.y[positions]
-    counts = real.counts[positions]
-    amounts = real.amounts_of(positions)
-    scorer = replace(scorer, calibration_=platt(y, learned.log_odds[counted], counts))
-
-    log_odds = on_final_scale(learned, real.table, seed) if scorer.rule.objective in PROMISES else learned.log_odds
-    probabilities = scorer.calibrated(log_odds[counted])
+    y = real.y[learned.rows]
+    counts = real.counts[learned.rows]
+    amounts = real.amounts_of(learned.rows)
+    log_odds = on_final_scale(learned, real.table, seed)
+    scorer = replace(scorer, calibration_=platt(y, log_odds, counts))
+    probabilities = scorer.calibrated(log_odds)
     rule = scorer.rule.tuned(probabilities, y, amounts, counts)
 
     alerts = rule.alerts(probabilities, None if rule.amount is None else amounts)
     caught = counts[alerts & (y == 1)].sum()
     validation: dict[str, Any] = {
-        "average_precision": average_precision_score(y, learned.log_odds[counted], sample_weight=counts),
-        "plain_average_precision": average_precision_score(y, learned.plain_log_odds[counted], sample_weight=counts),
+        "average_precision": average_precision_score(y, learned.log_odds, sample_weight=counts),
+        "plain_average_precision": average_precision_score(y, learned.plain_log_odds, sample_weight=counts),
         "precision": float(caught / counts[alerts].sum()) if caught else 0.0,
         "recall": float(caught / counts[y == 1].sum()),
         "rows": len(y),
@@ -79,7 +76,7 @@ def _validated(scorer: Scorer, learned: Learned, real: RealRows, seed: int) -> S
     }
     return replace(scorer, rule=rule, validation_=validation)
 
-# %% ../../nbs/augmented/tuning.ipynb #690ec674
+# %% ../../nbs/augmented/tuning.ipynb #3fc6f199
 def _unvalidated(scorer: Scorer, learned: Learned, real: RealRows) -> Scorer:
     cause = f"{real.y.sum()} frauds are too few to validate on, so the estimator is fitted as it is"
     if scorer.rule.objective in NEED_LABELS:
@@ -94,7 +91,6 @@ def _unvalidated(scorer: Scorer, learned: Learned, real: RealRows) -> Scorer:
 
 def tuned(scorer: Scorer, learned: Learned, real: RealRows, seed: int) -> Scorer:
     "`scorer` with its calibration, the threshold for its rule's objective, and its validated scores."
-    counted = learned.rows[real.counts[learned.rows] > 0]
-    if len(np.unique(real.y[counted])) < 2:
+    if not learned.folds:
         return _unvalidated(scorer, learned, real)
     return _validated(scorer, learned, real, seed)

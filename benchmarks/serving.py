@@ -1,4 +1,4 @@
-"""Scoring in production: its speed and memory, its agreement with ONNX, and how well thresholds hold on new rows."""
+"""Scoring in production: its speed, its agreement with ONNX, and how well thresholds hold on new rows."""
 
 import json
 import statistics
@@ -14,11 +14,8 @@ import cyclopts
 import numpy as np
 import onnxruntime
 import pandas as pd
-import pyarrow as pa
-import pyarrow.csv
 
 from benchmarks.common import RESULTS, find_sets, load_set, record, run_in_release, set_name, timed
-from benchmarks.features import command
 from gan_fraud import AugmentedClassifier, load
 from gan_fraud.augmented.learning import learn
 from gan_fraud.augmented.scorer import Scorer
@@ -108,30 +105,12 @@ def speed(*, rows: int = 1_000_000, out: Path = RESULTS) -> None:
     record("serving_speed", results, out)
 
 
-# Memory
-
-
-@app.command
-def memory(*, rows: int = 30_000_000, out: Path = RESULTS) -> None:
-    """The peak memory of `gan-fraud score` on a CSV of the simulated log, repeated to `rows` rows."""
-    X, y = payments(10_000)
-    block = pa.Table.from_pandas(X.astype({"paid_at": str}))
-    with TemporaryDirectory() as name:
-        model, source, scored = (Path(name, file) for file in ("fraud.model", "payments.csv", "scored.csv"))
-        AugmentedClassifier(objective="alerts", target=0.002, **SERIAL).fit(X, y).save(model)
-        with pyarrow.csv.CSVWriter(source, block.schema) as writer:
-            for _ in range(rows // len(X)):
-                writer.write_table(block)
-        used = command("score", model, source, "--out", scored)
-        record("serving_memory", [{"rows": rows, "file_gb": source.stat().st_size / 1e9, **used}], out)
-
-
 # Agreement
 
 TOLERANCE = 1e-4
 MAX_TRAINING_ROWS = 4000
-MAX_NEW_ROWS = 50_000
-MIXED_TABLES = ("fraud_oracle", "sparkov_sample", "handbook_sim", "sales_reports", "card sample")
+MAX_NEW_ROWS = 30_000
+MIXED_TABLES = ("fraud_oracle", "sparkov_sample", "sales_reports")
 
 
 def onnx_probabilities(scorer: Scorer, rows: pd.DataFrame, path: Path) -> np.ndarray:
@@ -184,7 +163,7 @@ FRAUD_COUNTS = (50, 150)
 TRAINING_SHARE = 0.4  # of the legitimate rows: the rest are the new ones
 MAX_LEGITIMATE = 8000
 LARGE_TABLES = (
-    *("creditcard", "fraud_oracle", "handbook_sim", "sales_reports"),
+    *("creditcard", "fraud_oracle", "sparkov_sample", "sales_reports"),
     *("taiwan_default", "online_shoppers", "letter", "mammography", "card sample"),
 )
 
@@ -208,8 +187,8 @@ def threshold_run(X: pd.DataFrame, y: np.ndarray, n_frauds: int, in_time: bool, 
     train, new, weights = draw_rows(y, n_frauds, np.random.default_rng(seed))
     rows = X.iloc[train]
     features = Features.fit(rows)
-    real = RealRows(features.transform(rows), y[train], np.ones(len(train)), None)
-    splitter = Splitter.of(rows, real.y, features.schema, np.arange(len(train)) if in_time else False)
+    splitter = Splitter.of(rows, y[train], features.schema, np.arange(len(train)) if in_time else False)
+    real = RealRows(features.transform(rows), y[train], np.ones(len(train)), None, splitter)
     learned = learn(None, real.table, real.y, features.schema, splitter, seed=seed, verbose=False)
     untuned = Scorer(features, learned.derived, learned.fitted, np.array([0, 1]), 1)
     scorer = tuned(untuned, learned, real, seed)

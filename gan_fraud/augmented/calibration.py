@@ -12,7 +12,7 @@ from scipy.special import logit
 from sklearn.linear_model import LogisticRegression
 
 # %% auto #0
-__all__ = ['MIN_SLOPE', 'INVERSE_PENALTY', 'platt', 'row_counts', 'equate']
+__all__ = ['MIN_SLOPE', 'INVERSE_PENALTY', 'N_MATCHED_SHARES', 'TOP_ANCHORS', 'platt', 'row_counts', 'equate']
 
 # %% ../../nbs/augmented/calibration.ipynb #7f5aad99
 MIN_SLOPE = 1e-3  # scores that say nothing keep their order, and all become about the fraud rate
@@ -50,11 +50,15 @@ def row_counts(y: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
     undoes_sampling = weights[used].min() == heaviest_fraud
     return weights / heaviest_fraud if undoes_sampling else used.astype(float)
 
-# %% ../../nbs/augmented/calibration.ipynb #94b824ad
+# %% ../../nbs/augmented/calibration.ipynb #d526ac70
+N_MATCHED_SHARES = 12
+TOP_ANCHORS = 40  # above the highest matched score
+
+
 def equate(scores: np.ndarray, own_anchors: np.ndarray, other_anchors: np.ndarray) -> np.ndarray:
     "One model's `scores` on another's scale, given each model's scores for the same anchor rows."
-    own = np.sort(own_anchors)
-    other = np.sort(other_anchors)
-    distinct, ties = np.unique(own, return_inverse=True)
-    shifts = np.bincount(ties, other - own) / np.bincount(ties)  # the mean for each run of equal scores
-    return scores + np.interp(scores, distinct, shifts)
+    smallest_share = min(TOP_ANCHORS / len(own_anchors), 0.5)
+    shares_above = np.geomspace(1, smallest_share, N_MATCHED_SHARES)
+    own = np.quantile(own_anchors, 1 - shares_above)
+    other = np.quantile(other_anchors, 1 - shares_above)
+    return scores + np.interp(scores, own, other - own)

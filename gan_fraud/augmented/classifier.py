@@ -87,7 +87,7 @@ def _importances(scorer: Scorer, rows: pd.DataFrame, is_fraud: np.ndarray, seed:
     sizes = scorer.explain(rows.iloc[np.concatenate(samples)]).abs().mean().to_numpy()
     return sizes / sizes.sum() if sizes.any() else sizes
 
-# %% ../../nbs/augmented/classifier.ipynb #ef5a08e1
+# %% ../../nbs/augmented/classifier.ipynb #78102709
 DEFAULT_FOLDS = 3
 
 
@@ -210,7 +210,8 @@ class AugmentedClassifier(ClassifierMixin, BaseEstimator):
 
         rule = untuned_rule(self.objective, self.target, table, losses)
         scorer = Scorer(features, learned.derived, self._model(learned, table), np.unique(labels), fraud, rule=rule)
-        scorer = tuned(scorer, learned, RealRows(table, is_fraud, row_counts(is_fraud, weights), losses), seed)
+        real = RealRows(table, is_fraud, row_counts(is_fraud, weights), losses, splitter)
+        scorer = tuned(scorer, learned, real, seed)
         if scorer.validation_:
             scorer.validation_["split"] = splitter.how if isinstance(cv, int) else "as given"
         if isinstance(scorer.model, Trees):

@@ -140,7 +140,7 @@ class Search:
             return joblib.delayed(teach_final)(self.problem, self.students.distilled, known)
         return joblib.delayed(try_recipes)(self.problem, self.students, _recipes(self.problem), folds[task], known)
 
-# %% ../../nbs/augmented/learning.ipynb #d715ce5d
+# %% ../../nbs/augmented/learning.ipynb #f0dddb9b
 @one_thread()
 def final_set(teachings: dict[int | None, Teaching]) -> DistillationSet:
     "The distillation set of every row, with members weighted by how the folds' teachers did on validation rows."
@@ -171,6 +171,7 @@ class Learned:
 
     fitted: Fitted  # its input is `derived.transform(table)`
     derived: Derived
+    plan: ColumnPlan  # which made `derived`, and the columns of the training rows
     search: pd.DataFrame  # a row for each recipe, the chosen one first
     recipe: Recipe
     n_added: int
@@ -198,6 +199,7 @@ def _conclude(search: Search, trials: list[Trial], folds: list[Fold], positions:
     return Learned(
         fitted=model.fitted,
         derived=model.derived,
+        plan=search.problem.plan if RECIPES[best].derived_columns else ColumnPlan(),
         search=evidence,
         recipe=RECIPES[best],
         n_added=n_added,

@@ -193,7 +193,6 @@ def test_loading_and_scoring_import_neither_torch_nor_other_boosters(new_rows, t
 
 
 @pytest.mark.parametrize("name", BOOSTERS)
-@pytest.mark.skipif(not FIXTURES.exists(), reason="TEMP")
 def test_a_file_of_format_2_gives_the_scores_that_it_gave(name):
     rows = pd.read_csv(FIXTURES / "rows.csv")
     expected = pd.read_csv(FIXTURES / f"{name}_scores.csv", keep_default_na=False)

@@ -275,7 +275,11 @@ def test_augmented_gets_the_raw_columns_and_the_time_and_reports_its_rows(monkey
         return fit(model, rows, labels, **options)
 
     monkeypatch.setattr(AugmentedClassifier, "fit", watched)
-    classifiers = {"champion": SMALL, "wide": unfitted(SMALL).set_params(num_leaves=50), "ours": AugmentedClassifier(SMALL, cv=2)}
+    classifiers = {
+        "champion": SMALL,
+        "wide": unfitted(SMALL).set_params(num_leaves=50),
+        "ours": AugmentedClassifier(SMALL, cv=2),
+    }
     methods = {"smote": "smote", "augmented": AugmentedClassifier(cv=2)}
     result = compare(X, y, methods, classifiers, baseline="champion", gap="2D", n_splits=1, n_jobs=1)
 

@@ -19,7 +19,7 @@ from .networks import has_bfloat16, torch
 # %% auto #0
 __all__ = ['RECIPES', 'MIN_STEPS', 'STEP_ROUNDING', 'OPERATIONS_PER_WEIGHT', 'MIN_GPU_OPERATIONS', 'Recipe', 'Settings']
 
-# %% ../../nbs/game/settings.ipynb #df587525
+# %% ../../nbs/game/settings.ipynb #121937e1
 @dataclass(frozen=True)
 class Recipe:
     "The ways in which the training of the two recipes differs."
@@ -28,18 +28,33 @@ class Recipe:
     instance_noise: float  # the standard deviation of the noise on every number that the critic sees
     move_penalty: float  # on the squared length of a move
     last_scale: float  # of the generator's last starting weights; a small one starts by moving nothing
+    n_critic: int  # unless it is given
     steps_per_root_row: int
     max_steps: int
 
 
 RECIPES = {
     "tuned": Recipe(
-        True, instance_noise=0.05, move_penalty=0.3, last_scale=0.01, steps_per_root_row=15, max_steps=2000
+        decays=True,
+        instance_noise=0.05,
+        move_penalty=1.0,
+        last_scale=0.01,
+        n_critic=2,
+        steps_per_root_row=16,
+        max_steps=2000,
     ),
-    "textbook": Recipe(False, instance_noise=0, move_penalty=0, last_scale=1, steps_per_root_row=50, max_steps=5000),
+    "textbook": Recipe(
+        decays=False,
+        instance_noise=0.0,
+        move_penalty=0.0,
+        last_scale=1.0,
+        n_critic=3,
+        steps_per_root_row=50,
+        max_steps=5000,
+    ),
 }
 
-# %% ../../nbs/game/settings.ipynb #e57b7be8
+# %% ../../nbs/game/settings.ipynb #6586d8bb
 MIN_STEPS = 300
 STEP_ROUNDING = 50  # so that the folds of one table, which differ by a few rows, train as one stack
 OPERATIONS_PER_WEIGHT = 20  # for one row of a critic's update: real, generated and mixed, forward and back
@@ -51,7 +66,7 @@ class Settings:
     "How to train. `GANOverSampler` describes each field."
 
     n_steps: int | None = None
-    n_critic: int = 3
+    n_critic: int | None = None
     batch_size: int = 64
     learning_rate: float = 2e-3
     generator_layers: Sequence[int] = (64, 64)
@@ -69,6 +84,11 @@ class Settings:
         if self.device.startswith("cuda") and int(self.device.partition(":")[2] or 0) >= torch.cuda.device_count():
             raise ValueError(f"Device {self.device!r} is not available. Use 'cpu', or a GPU that a CUDA torch can see.")
 
+    @property
+    def critic_updates(self) -> int:
+        "The critic's updates in each step."
+        return RECIPES[self.recipe].n_critic if self.n_critic is None else self.n_critic
+
     def steps_for(self, n_rows: int) -> int:
         "The number of generator steps for a class of `n_rows`."
         if self.n_steps is not None:
@@ -82,7 +102,7 @@ class Settings:
         device = self.device
         if device == "auto":
             n_weights = sum(n * m for n, m in pairwise([width, *self.critic_layers]))
-            n_updates = stack * self.steps_for(n_rows) * self.n_critic
+            n_updates = stack * self.steps_for(n_rows) * self.critic_updates
             is_long = n_updates * self.batch_size * n_weights * OPERATIONS_PER_WEIGHT > MIN_GPU_OPERATIONS
             device = "cuda" if is_long and torch.cuda.is_available() else "cpu"
         if self.precision == "auto":

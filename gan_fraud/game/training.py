@@ -43,7 +43,7 @@ class Examples:
     rng: np.random.Generator
     start: Start | None = None  # without one, the generator makes whole rows from noise
 
-# %% ../../nbs/game/training.ipynb #c82af02a
+# %% ../../nbs/game/training.ipynb #da7b9d9d
 class _Feeder:
     "Draws one GAN's batches, many steps at a time."
 
@@ -59,7 +59,7 @@ class _Feeder:
     def draw(self, n_steps: int) -> list[np.ndarray | None]:
         "The arrays of a `Batch`, but for its decay, with a leading axis of steps."
         size = self.settings.batch_size
-        n = n_steps * (self.settings.n_critic + 1) * size
+        n = n_steps * (self.settings.critic_updates + 1) * size
         if self.examples.start is None:
             groups = self.groups.draw(n, self.rng)
             inputs = draw_noise(n, self.examples.real.shape[1], self.rng)
@@ -155,7 +155,7 @@ class _Replay:
         with torch.cuda.graph(self.graph, stream=stream, capture_error_mode="thread_local"):
             self.losses = self.step(self.batch)
 
-# %% ../../nbs/game/training.ipynb #64f47cc0
+# %% ../../nbs/game/training.ipynb #94217061
 MAX_SPAN_STEPS = 64
 MAX_SPAN_VALUES = 2**19  # in one GAN's real rows, so that a span's batches stay in the processor's cache
 
@@ -198,7 +198,7 @@ def _new_game(variant: Variant, stack: Sequence[Examples], settings: Settings, d
 
 def _spans(n_steps: int, stops: Collection[int], width: int, settings: Settings) -> Iterator[tuple[int, int]]:
     "The first step of each span, and the step after its last."
-    values_per_step = (settings.n_critic + 1) * settings.batch_size * width
+    values_per_step = (settings.critic_updates + 1) * settings.batch_size * width
     length = int(np.clip(MAX_SPAN_VALUES // values_per_step, 1, MAX_SPAN_STEPS))
     return pairwise(sorted({*range(0, n_steps, length), *stops, n_steps}))
 

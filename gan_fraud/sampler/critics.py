@@ -36,7 +36,7 @@ class NeuralCritic:
         "The log density ratio of wide rows that are followed by their conditions."
         return self.calibration.log_ratio(evaluate(self.network, rows)[:, 0].astype(float))
 
-# %% ../../nbs/sampler/critics.ipynb #25887a6b
+# %% ../../nbs/sampler/critics.ipynb #80a18d0d
 N_FOLDS = 4
 MAX_TREES = 200
 PATIENCE = 10  # trees without a gain, before boosting stops
@@ -79,6 +79,8 @@ class TreeCritic:
         import lightgbm  # only rejection needs it, and it takes a while to import
 
         rows = np.vstack([real, generated])
+        if rows.size == 0:  # a table of identifiers alone
+            return cls("", Calibration(0.0, 0.0, np.zeros(len(real))))
         is_real = np.arange(len(rows)) < len(real)
         folds = _folds(np.r_[units, np.arange(len(generated))], rng)
         params = BOOSTING | {"seed": draw_seed(rng)}

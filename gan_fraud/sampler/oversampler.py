@@ -66,7 +66,7 @@ def _other_rows(labels: np.ndarray, label: Any, rng: np.random.Generator) -> np.
 def _at_least(low: int) -> Interval:
     return Interval(Integral, low, None, closed="left")
 
-# %% ../../nbs/sampler/oversampler.ipynb #b79e7c2f
+# %% ../../nbs/sampler/oversampler.ipynb #20d8a916
 class GANOverSampler(BaseOverSampler):
     """Oversample the rare classes of a table with a GAN.
 
@@ -87,7 +87,6 @@ class GANOverSampler(BaseOverSampler):
         **dict.fromkeys(["critic", "recipe", "precision", "device"], [str]),
         **dict.fromkeys(["variant_params", "rejection_params", "column_kinds"], [Mapping, None]),
         **dict.fromkeys(["generator_layers", "critic_layers"], [tuple, list]),
-        **dict.fromkeys(["n_critic", "batch_size"], [_at_least(1)]),
         "variant": [str, type],
         "rejection": [str, None],
         "multiplier": [Interval(Real, 0, None, closed="left")],
@@ -95,6 +94,8 @@ class GANOverSampler(BaseOverSampler):
         "pos_label": [str, Real, "boolean", None],
         "holdout": [Interval(Real, 0, 0.5, closed="both"), None],
         "n_steps": [_at_least(0), None],
+        "n_critic": [_at_least(1), None],
+        "batch_size": [_at_least(1)],
         "learning_rate": [Interval(Real, 0, None, closed="neither")],
         "random_state": ["random_state", np.random.Generator],
         "verbose": ["verbose", None],
@@ -114,7 +115,7 @@ class GANOverSampler(BaseOverSampler):
         holdout: float | None = None,  # the share that judges the steps, 0.2 by default; giving it also fits a critic
         column_kinds: Mapping[Any, str] | None = None,  # "number", "datetime", "category", "entity" or "identifier"
         n_steps: int | None = None,  # generator steps; by default as many as held-out rows say help
-        n_critic: int = Settings.n_critic,  # critic updates in each step
+        n_critic: int | None = None,  # critic updates in each step: 2, or 3 with the textbook recipe
         batch_size: int = Settings.batch_size,  # real rows in each update, with as many generated ones
         learning_rate: float = Settings.learning_rate,  # Adam's, for both networks
         generator_layers: Sequence[int] = Settings.generator_layers,  # hidden widths

@@ -56,7 +56,7 @@ class TextbookSynthesizer:
         outputs = _outputs(self.network, draw_noise(n, self.encoder.width, rng), conditions)
         return Proposals(self.encoder.narrow(outputs, rng), conditions)
 
-# %% ../../nbs/sampler/synthesizer.ipynb #f4f15168
+# %% ../../nbs/sampler/synthesizer.ipynb #4bc6daff
 MIN_MATCHED_ROWS = 256
 
 
@@ -95,6 +95,14 @@ class ResidualSynthesizer:
                 is_movable = quantiles.bins.widths.take(found[position]) > 0
                 encoded[is_movable, position] = quantiles.from_scores(wide[is_movable, place])
         return Proposals(encoded[:n], conditions[:n])
+
+    def matched(self, encoded: np.ndarray) -> np.ndarray:
+        "A copy of `encoded`, with its marginals matched."
+        matched = encoded.copy(order="F")
+        for position, quantiles in self.encoder.numbers.items():
+            ranks = encoded[:, position]
+            matched[:, position] = quantiles.bins.space_evenly(quantiles.bins.find(ranks), np.nan_to_num(ranks))
+        return matched
 
 
 Synthesizer = TextbookSynthesizer | ResidualSynthesizer

@@ -151,16 +151,16 @@ def _with_followers(order: np.ndarray, leaders: dict[int, int]) -> np.ndarray:
             group.append(column)
     return np.array([column for group in groups.values() for column in group], int)
 
-# %% ../../nbs/sampler/trees.ipynb #b1371aeb
+# %% ../../nbs/sampler/trees.ipynb #f18773f1
 MAX_CHAINS = 8
 MIN_CHAINS = 2
 MAX_PREDICTORS = 32
 MAX_FOLLOWER_TARGETS = 4
 MAX_CHAIN_ROWS = 20_000
 MAX_WORK = 10**8  # chains x trees x rows x predictors: about twenty seconds
-MAX_LEAF_SIZE = 18  # smaller leaves copy real rows, and larger ones blur the dependence
+MAX_LEAF_SIZE = 22  # smaller leaves copy real rows, and larger ones blur the dependence
 MIN_LEAF_SIZE = 3
-MIN_LEAVES = 10  # a small class has smaller leaves
+MIN_LEAVES = 12  # a small class has smaller leaves
 
 
 def _orders(n_columns: int, n_chains: int, rng: np.random.Generator) -> list[np.ndarray]:

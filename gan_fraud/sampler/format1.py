@@ -74,7 +74,7 @@ class NormalScores:
     def from_scores(self, scores: np.ndarray) -> np.ndarray:
         return scores
 
-# %% ../../nbs/sampler/format1.ipynb #125f6cb3
+# %% ../../nbs/sampler/format1.ipynb #7e5d40a8
 @dataclass
 class Counter:
     "New identifiers, which count on from the real ones."
@@ -101,7 +101,7 @@ class Counters:
 
     columns: dict[Any, Counter]
 
-    def draw(self, n: int, rng: np.random.Generator) -> pd.DataFrame:
+    def draw(self, n: int, rng: np.random.Generator, first: int) -> pd.DataFrame:
         return pd.DataFrame({name: counter.draw(n) for name, counter in self.columns.items()}, pd.RangeIndex(n))
 
 # %% ../../nbs/sampler/format1.ipynb #6bf9e736
@@ -201,7 +201,7 @@ class MixtureModel:
             accepted = rule.draw(propose, n, critic.calibration.real_logits, rng)
         return Drawn(self.encoder.decode(self.encoder.narrow(accepted.rows, rng)), accepted.rate, accepted.bias)
 
-# %% ../../nbs/sampler/format1.ipynb #92076929
+# %% ../../nbs/sampler/format1.ipynb #edf7069f
 RECORDS = (NormalScores, Counter, Counters, Mixture, MixtureGenerator, MixtureModel)  # for saving such a sampler again
 _STORED_AS: dict[str, type] = {
     "Calibration": Calibration,
@@ -239,7 +239,7 @@ def read_format_1(file: ModelFile) -> dict[str, Any]:
     schema = Schema([_describe(name, column) for name, column in columns.items()])
     layout = Layout(names, schema, state["container_"], {}, Counters(counters))
     kept = {name: state[name] for name in ("class_counts_", "n_draws_", "sampling_strategy_", "seed_")}
-    return {"params": params, "fitted": kept | {"layout_": layout, "models_": models}}
+    return {"params": params, "fitted": kept | {"layout_": layout, "models_": models, "n_sampled_": 0}}
 
 
 def _describe(name: Any, column: Number | Category | Counter) -> Column:

@@ -40,7 +40,7 @@ from ..tables.schema import Schema
 __all__ = ['MAX_OTHER_ROWS', 'DEFAULT_HOLDOUT', 'NOTABLE_BIAS', 'FIT_STREAM', 'RESAMPLE_STREAM', 'SAMPLE_STREAM', 'REUSE_STREAM',
            'DRAWING_PARAMS', 'SAVED', 'GANOverSampler', 'fit_together', 'load_sampler']
 
-# %% ../../nbs/sampler/oversampler.ipynb #4ee29167
+# %% ../../nbs/sampler/oversampler.ipynb #003b5bef
 MAX_OTHER_ROWS = 10_000
 DEFAULT_HOLDOUT = 0.2
 NOTABLE_BIAS = 0.05  # a share of the rows
@@ -49,7 +49,7 @@ RESAMPLE_STREAM = 1
 SAMPLE_STREAM = 2
 REUSE_STREAM = 3
 DRAWING_PARAMS = ("multiplier", "sampling_strategy", "rejection", "rejection_params")
-SAVED = ("class_counts_", "layout_", "models_", "n_draws_", "sampling_strategy_", "seed_")
+SAVED = ("class_counts_", "layout_", "models_", "n_draws_", "n_sampled_", "sampling_strategy_", "seed_")
 
 
 def _check_request(n: int, n_columns: int) -> None:
@@ -66,7 +66,7 @@ def _other_rows(labels: np.ndarray, label: Any, rng: np.random.Generator) -> np.
 def _at_least(low: int) -> Interval:
     return Interval(Integral, low, None, closed="left")
 
-# %% ../../nbs/sampler/oversampler.ipynb #20d8a916
+# %% ../../nbs/sampler/oversampler.ipynb #be915c64
 class GANOverSampler(BaseOverSampler):
     """Oversample the rare classes of a table with a GAN.
 
@@ -200,8 +200,12 @@ class GANOverSampler(BaseOverSampler):
         check_is_fitted(self)
         if not isinstance(n, Integral) or n < 0:
             raise ValueError(f"n must be a whole number of rows, 0 or more. Got {n!r}.")
+        _check_request(n, self.n_features_in_)
         label = self._modelled_class(label)
+        n_before = 0
         if random_state is None:
+            n_before = self.n_sampled_
+            self.n_sampled_ += n
             self.n_draws_ += 1
             rng = np.random.default_rng([self.seed_, SAMPLE_STREAM, self.n_draws_])
         else:
@@ -213,7 +217,8 @@ class GANOverSampler(BaseOverSampler):
             self.layout_.check(table)
             others = self.layout_.read(table, np.arange(table.shape[0]))
         rows = pd.concat(self._chunks(label, n, others, where, rng))
-        return self.layout_.container.wrap(self.layout_.write(rows, self.layout_.identifiers.draw(n, rng)))
+        made_up = self.layout_.identifiers.draw(n, rng, n_before)
+        return self.layout_.container.wrap(self.layout_.write(rows, made_up))
 
     def added_rows(
         self,
@@ -374,6 +379,7 @@ class GANOverSampler(BaseOverSampler):
             notify(notice)
         self.seed_ = as_seed(self.random_state)
         self.n_draws_ = 0
+        self.n_sampled_ = 0
 
         fits = {}
         for position, label in enumerate(classes):

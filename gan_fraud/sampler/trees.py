@@ -21,8 +21,8 @@ from .quantiles import Bins
 # %% auto #0
 __all__ = ['LEAF', 'MAX_LEVEL_TARGETS', 'MISSING_WEIGHT', 'PREDICTOR_SHARE', 'MAX_FOLLOWER_SPREAD', 'MIN_ROWS_PER_LEVEL',
            'MIN_DIFFERING_PAIRS', 'MAX_ENTITIES', 'COMPARED_ROWS', 'MAX_CHAINS', 'MIN_CHAINS', 'MAX_PREDICTORS',
-           'MAX_FOLLOWER_TARGETS', 'MAX_CHAIN_ROWS', 'MAX_WORK', 'MAX_LEAF_SIZE', 'MIN_LEAF_SIZE', 'MIN_LEAVES', 'Tree',
-           'Chains', 'TreeSynthesizer']
+           'MAX_FOLLOWER_TARGETS', 'MAX_CHAIN_ROWS', 'MAX_WORK', 'MAX_LEAF_SIZE', 'MAX_COARSE_LEAF_SIZE',
+           'MAX_COARSE_BINS', 'MIN_LEAF_SIZE', 'MIN_LEAVES', 'Tree', 'Chains', 'TreeSynthesizer']
 
 # %% ../../nbs/sampler/trees.ipynb #25758625
 LEAF = -1
@@ -151,14 +151,16 @@ def _with_followers(order: np.ndarray, leaders: dict[int, int]) -> np.ndarray:
             group.append(column)
     return np.array([column for group in groups.values() for column in group], int)
 
-# %% ../../nbs/sampler/trees.ipynb #f18773f1
+# %% ../../nbs/sampler/trees.ipynb #785a7d06
 MAX_CHAINS = 8
 MIN_CHAINS = 2
 MAX_PREDICTORS = 32
 MAX_FOLLOWER_TARGETS = 4
 MAX_CHAIN_ROWS = 20_000
 MAX_WORK = 10**8  # chains x trees x rows x predictors: about twenty seconds
-MAX_LEAF_SIZE = 22  # smaller leaves copy real rows, and larger ones blur the dependence
+MAX_LEAF_SIZE = 24  # smaller leaves copy real rows, and larger ones blur the dependence
+MAX_COARSE_LEAF_SIZE = 14  # for a number with few values, whose dependence small moves cannot mend
+MAX_COARSE_BINS = 18
 MIN_LEAF_SIZE = 3
 MIN_LEAVES = 12  # a small class has smaller leaves
 
@@ -181,6 +183,11 @@ def _byte_type(bins: Sequence[Bins]) -> np.dtype:
     return np.min_scalar_type(max(map(len, bins), default=0))
 
 
+def _leaf_size(n_rows: int, bins: Bins) -> int:
+    is_coarse = bins.is_ordered and len(bins) <= MAX_COARSE_BINS
+    return int(np.clip(n_rows // MIN_LEAVES, MIN_LEAF_SIZE, MAX_COARSE_LEAF_SIZE if is_coarse else MAX_LEAF_SIZE))
+
+
 def _fit_chain(
     found: np.ndarray,
     bins: Sequence[Bins],
@@ -189,7 +196,6 @@ def _fit_chain(
     relatedness: np.ndarray,
     rng: np.random.Generator,
 ) -> list[Tree]:
-    leaf_size = int(np.clip(found.shape[1] // MIN_LEAVES, MIN_LEAF_SIZE, MAX_LEAF_SIZE))
     trees = []
     for place, column in enumerate(order.tolist()):
         seed = draw_seed(rng)
@@ -203,6 +209,7 @@ def _fit_chain(
         targets = np.hstack(
             [_targets(found[target], bins[target]) for target in [column, *followers[:MAX_FOLLOWER_TARGETS]]]
         )
+        leaf_size = _leaf_size(found.shape[1], bins[column])
         trees.append(_fit_tree(found, column, predictors, targets, leaf_size, seed))
     return trees
 

@@ -331,3 +331,11 @@ def test_a_birth_date_is_moved_to_suit_an_age():
     assert ((pd.Timestamp("2024-06-01") - new.birth_date).dt.days // 365.25 == new.age).mean() > 0.97
     assert new.birth_date.dt.month.nunique() >= 9
     assert new.birth_date.isin(real.birth_date).mean() < 0.06
+
+
+@pytest.mark.filterwarnings("error")
+def test_extreme_and_empty_columns_are_passed_over():
+    rng = np.random.default_rng(0)
+    real = claims().assign(huge=rng.choice([1e308, -1e308, np.inf, 1.0], 300), empty=np.nan)
+    _, new = mend(real)
+    assert new.huge.equals(shuffled(real).huge[new.index])

@@ -16,14 +16,15 @@ from .chance import surprise, surprise_needed
 from .scales import MICROSECONDS_A_DAY, Coded, Grid
 
 # %% auto #0
-__all__ = ['SAFE_TOLERANCE', 'SHOWN_DIGITS', 'SCREENED_ROWS', 'MAX_UNEXPLAINED', 'MAX_TARGETS', 'SPARE_ROWS', 'MAX_FITTED_ROWS',
-           'MAX_RESIDUAL', 'DOUBLE_PRECISION', 'SINGLE_PRECISION', 'ROUNDING_MARGIN', 'MAX_DIGITS', 'TERM_COUNTS',
-           'PURSUIT_BUDGET', 'MIN_STEPS', 'MIN_BIRTH_DATE_SLACK', 'SMALLEST_TERM', 'N_SWEEPS', 'FINE_STEPS',
-           'PRODUCT_STEPS', 'MAX_FACTOR_DIGITS', 'FEW_COLUMNS', 'PRODUCT_ROWS', 'MAX_LOG_ERROR', 'PRECISIONS', 'Sum',
-           'find_sums', 'Product', 'with_variances', 'share_errors', 'find_products']
+__all__ = ['SAFE_TOLERANCE', 'ROOMY_STEPS', 'SHOWN_DIGITS', 'SCREENED_ROWS', 'MAX_UNEXPLAINED', 'MAX_TARGETS', 'SPARE_ROWS',
+           'MAX_FITTED_ROWS', 'MAX_RESIDUAL', 'DOUBLE_PRECISION', 'SINGLE_PRECISION', 'ROUNDING_MARGIN', 'MAX_DIGITS',
+           'TERM_COUNTS', 'PURSUIT_BUDGET', 'MIN_STEPS', 'MIN_BIRTH_DATE_SLACK', 'SMALLEST_TERM', 'N_SWEEPS',
+           'FINE_STEPS', 'PRODUCT_STEPS', 'MAX_FACTOR_DIGITS', 'FEW_COLUMNS', 'PRODUCT_ROWS', 'MAX_LOG_ERROR',
+           'PRECISIONS', 'Sum', 'find_sums', 'Product', 'with_variances', 'share_errors', 'find_products']
 
-# %% ../../../nbs/tables/rules/equations.ipynb #eec1bec1
+# %% ../../../nbs/tables/rules/equations.ipynb #33f22a1f
 SAFE_TOLERANCE = 0.8  # the share of a rule's tolerance within which an age is surely right
+ROOMY_STEPS = 4
 SHOWN_DIGITS = 6
 
 
@@ -70,7 +71,8 @@ class Sum:
         for name in self.movable:
             position = self.columns.index(name)
             old = matrix[:, position]
-            slack = SAFE_TOLERANCE * self.tolerance if broken.is_private(name) else 0
+            has_room = broken.grid(name).step * abs(slopes[position]) * ROOMY_STEPS < self.tolerance
+            slack = SAFE_TOLERANCE * self.tolerance if has_room and broken.grid(name).unit != "number" else 0
             new = broken.grid(name).snap(old - (errors + rng.uniform(-slack, slack, len(old))) / slopes[position])
             trial = matrix.copy()
             trial[:, position] = new

@@ -18,8 +18,8 @@ from ..kinds import Column
 from ..values import to_arrow
 
 # %% auto #0
-__all__ = ['UNSEEN', 'MICROSECONDS_A_DAY', 'MAX_DECIMALS', 'LARGEST_EXACT', 'LARGEST_TICK', 'Scale', 'Levels', 'to_floats',
-           'Grid', 'fit_scale', 'show', 'Coded']
+__all__ = ['UNSEEN', 'MICROSECONDS_A_DAY', 'MAX_DECIMALS', 'LARGEST_EXACT', 'LARGEST_TICK', 'LARGEST_VALUE', 'Scale', 'Levels',
+           'to_floats', 'Grid', 'fit_scale', 'show', 'Coded']
 
 # %% ../../../nbs/tables/rules/scales.ipynb #5a346f11
 UNSEEN = -1  # the code of a level that no real row has
@@ -51,11 +51,12 @@ class Levels:
         choices = [*self.levels, None] if is_missing.any() else self.levels
         return pd.Series(choices, dtype=self.dtype).take(np.where(is_missing, -1, codes).astype(int))
 
-# %% ../../../nbs/tables/rules/scales.ipynb #bdbdd674
+# %% ../../../nbs/tables/rules/scales.ipynb #48991de0
 MICROSECONDS_A_DAY = 86_400e6
 MAX_DECIMALS = 9
 LARGEST_EXACT = 2.0**53  # past this, a float cannot hold every integer
 LARGEST_TICK = 2.0**63
+LARGEST_VALUE = 1e100
 
 
 def _in_microseconds(kind: pa.DataType) -> pa.DataType:
@@ -68,7 +69,7 @@ def _in_microseconds(kind: pa.DataType) -> pa.DataType:
 
 
 def to_floats(column: pd.Series) -> np.ndarray:
-    "Numbers as floats and dates as microseconds. An infinite value counts as missing."
+    "Numbers as floats and dates as microseconds. A value too large to square counts as missing."
     if column.dtype.kind in "biuf":
         floats = column.to_numpy(float, na_value=np.nan)
     else:
@@ -76,7 +77,7 @@ def to_floats(column: pd.Series) -> np.ndarray:
         if pa.types.is_temporal(array.type):
             array = array.cast(_in_microseconds(array.type), safe=False).cast(pa.int64())
         floats = array.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
-    return np.where(np.isfinite(floats), floats, np.nan)
+    return np.where(np.abs(floats) < LARGEST_VALUE, floats, np.nan)
 
 
 def _decimals(values: np.ndarray, is_narrow: bool) -> int | None:

@@ -55,7 +55,7 @@ class Threshold:
             raise ValueError(f"The objective {objective!r} needs {TARGET_OPTIONS[objective]}.")
         return objective, targets[objective]
 
-# %% ../../nbs/cli/train.ipynb #2f474049
+# %% ../../nbs/cli/train.ipynb #6a6cab30
 def _validation_text(model: Any) -> str:
     "The fitted model's validated scores, beside the plain booster's."
     scores = model.validation_
@@ -68,6 +68,8 @@ def _validation_text(model: Any) -> str:
     if model.augment:
         lines.append(f"  average precision of the plain booster  {scores['plain_average_precision']:.3f}")
         lines.append(f"The search chose the recipe {model.search_.index[0]!r}, which adds {model.n_added_:,} rows.")
+        if scores["plain_average_precision"] > scores["average_precision"]:
+            lines.append("The plain booster did better on these rows. To train it alone, give --method none.")
     return "\n".join(lines)
 
 

@@ -33,7 +33,7 @@ def fit_rows() -> Iterator[dict[str, Any]]:
         "default": (GANOverSampler(), 1),
         "default, a stack of five": (GANOverSampler(), 5),
         "5,000 steps": (GANOverSampler(n_steps=5000), 1),
-        "the second paper's WGAN-GP, 2,000 steps": (paper_sampler("pandey2020").set_params(n_steps=2000), 1),
+        "the second paper's WGAN-GP, 1,000 steps": (paper_sampler("pandey2020").set_params(n_steps=1000), 1),
     }
     fit_stack(GANOverSampler(), 1, "cpu", X, y)  # imports what a fit needs
     for name, (sampler, size) in cases.items():
@@ -46,7 +46,7 @@ def main(*, out: Path = RESULTS) -> None:
     """Time whole fits on each device, and the step against the plain loop with both on the GPU."""
     record("gpu", list(fit_rows()), out, gpu=True)
     with one_thread():
-        steps = [StepRace(name, "paper", "cuda").run(40, 500, "float32") for name in variant_names()]
+        steps = [StepRace(name, "paper", "cuda").run(15, 300, "float32") for name in variant_names()]
     record("gpu_step", steps, out, gpu=True)
 
 

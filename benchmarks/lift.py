@@ -5,6 +5,7 @@ import time
 import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -43,6 +44,9 @@ SMALL_LIGHTGBM |= {"colsample_bytree": 0.7, "subsample": 0.8, "subsample_freq": 
 
 Scored = Iterator[tuple[str, np.ndarray, dict[str, Any]]]  # a method, its probabilities for the test rows, and notes
 
+read_once = cache(read_table)
+load_once = cache(load_set)
+
 
 @dataclass
 class Split:
@@ -70,7 +74,7 @@ class Split:
 
 def split_log(path: Path, seed: int) -> Split:
     """Earlier payments to train on, and the next 30% of the log to test on."""
-    log = read_table(path)
+    log = read_once(path)
     end = round(len(log) * (1 - LOG_STEP * (seed % 10)))
     start = end - round(TEST_SHARE * len(log))
     X = log[LOG_COLUMNS]
@@ -82,7 +86,7 @@ def split_table(path: Path | None, seed: int) -> Split:
     """A stratified split without duplicates, or a split in time order for the log."""
     if set_name(path) == "handbook_sim":
         return split_log(path, seed)
-    X, labels = load_set(path)
+    X, labels = load_once(path)
     y = labels.to_numpy()
     if set_name(path) in CAPPED:
         rng = np.random.default_rng(seed)
@@ -95,8 +99,9 @@ def split_table(path: Path | None, seed: int) -> Split:
 
 def plain_part(split: Split) -> Scored:
     """Boosters with native categories and nothing added."""
-    boosters = {"lightgbm": split.student or booster("lightgbm"), "catboost": booster("catboost").set_params(**LONG)}
+    boosters = {"lightgbm": split.student or booster("lightgbm"), "catboost": booster("catboost")}
     if split.name in REAL_TABLES:
+        boosters["catboost"].set_params(**LONG)
         boosters["xgboost"] = booster("xgboost")
         boosters["long lightgbm"] = booster("lightgbm").set_params(**LONG)
         boosters["long xgboost"] = booster("xgboost").set_params(**LONG)
@@ -125,7 +130,9 @@ def fit_augmented(split: Split, **options: Any) -> tuple[AugmentedClassifier, di
 def from_source(data: DistillationSet, source: str) -> DistillationSet:
     """`data` with only the rows that `source` put in the pool."""
     kept = data.pool.index == source
-    return replace(data, pool=data.pool[kept], pool_log_odds=data.pool_log_odds[kept], n_rows=min(data.n_rows, kept.sum()))
+    return replace(
+        data, pool=data.pool[kept], pool_log_odds=data.pool_log_odds[kept], n_rows=min(data.n_rows, kept.sum())
+    )
 
 
 def augmented_part(split: Split) -> Scored:
@@ -139,7 +146,11 @@ def augmented_part(split: Split) -> Scored:
     test_table = teachings[None].derived.transform(model.inputs_.features.transform(split.X_test))
     student = Learner(split.student or booster("lightgbm", DEFAULT_STUDENT))
     single_fit = Distillation(steered_share=0, twicing=False)
-    ablations = {"both sources": data, "mixtures only": from_source(data, "mixtures"), "no rows": replace(data, n_rows=0)}
+    ablations = {
+        "both sources": data,
+        "mixtures only": from_source(data, "mixtures"),
+        "no rows": replace(data, n_rows=0),
+    }
     for name, rows in ablations.items():
         yield name, single_fit.fit(student, rows, seed=split.seed).probability(test_table), {}
     if teachings[None].derived.added:
@@ -150,7 +161,7 @@ def augmented_part(split: Split) -> Scored:
 def unlabelled_part(split: Split) -> Scored:
     """With and without unlabelled rows: the sales that nobody inspected, or most of another table's training rows."""
     if split.name == "sales_reports":
-        unlabelled = read_table(split.path).query("target == -1")
+        unlabelled = read_once(split.path).query("target == -1")
     elif split.name in ("ethereum_accounts", "online_shoppers"):
         X, unlabelled, y, _ = train_test_split(
             split.X, split.y, train_size=LABELLED_SHARE, stratify=split.y, random_state=split.seed

@@ -43,7 +43,7 @@ def fit_scout(rows: Rows) -> Fitted:
     "A small booster, fitted to `rows`."
     return fit_classifier(booster("lightgbm", SCOUT), rows.table, rows.y, rows.weights)
 
-# %% ../../nbs/augmented/pool.ipynb #a8d0574e
+# %% ../../nbs/augmented/pool.ipynb #ebf5c151
 LEGITIMATE_BUDGET = 8000
 LEGITIMATE_PER_FRAUD = 10  # the budget grows to this, where there are many frauds
 WORTH_THINNING = 1.5  # times the budget
@@ -65,26 +65,28 @@ def _scouted(rows: Rows, table: pd.DataFrame, rng: np.random.Generator) -> np.nd
     return np.concatenate([scout.probability(table.iloc[start : start + ROWS_AT_ONCE]) for start in starts])
 
 
-def _keep_hard(probability: np.ndarray, share: float, rng: np.random.Generator) -> np.ndarray:
-    "A mask of at most about `share` of the rows, which favours those with a high `probability` of fraud."
-    chances = share * (HARD_SHARE * probability / probability.mean() + 1 - HARD_SHARE)
-    return rng.random(len(chances)) < chances
+def _chances(probability: np.ndarray, share: float) -> np.ndarray:
+    "Each row's chance to be among at most about `share` of them. It grows with the `probability` of fraud."
+    return np.minimum(share * (HARD_SHARE * probability / probability.mean() + 1 - HARD_SHARE), 1)
 
 
-def thin(rows: Rows, share: float, rng: np.random.Generator) -> Rows:
-    "Every fraud, and at most about `share` of the legitimate rows."
+def thin(rows: Rows, share: float, rng: np.random.Generator, reweight: bool = False) -> Rows:
+    "Every fraud, and at most about `share` of the legitimate rows. With `reweight`, those stand for the rest too."
     if share >= 1:
         return rows
-    kept = rows.y == 1
-    kept[rows.y == 0] = _keep_hard(_scouted(rows, rows.table, rng)[rows.y == 0], share, rng)
-    return take(rows, np.flatnonzero(kept))
+    chances = np.ones(len(rows.y))
+    chances[rows.y == 0] = _chances(_scouted(rows, rows.table, rng)[rows.y == 0], share)
+    if reweight:
+        rows = rows._replace(weights=1 / chances if rows.weights is None else rows.weights / chances)
+    return take(rows, np.flatnonzero(rng.random(len(chances)) < chances))
 
 
 def thin_unlabelled(rows: Rows, unlabelled: pd.DataFrame, n: int, rng: np.random.Generator) -> pd.DataFrame:
     "At most about `n` of the `unlabelled` rows, favouring those that look like the frauds among `rows`."
     if len(unlabelled) <= n:
         return unlabelled
-    return unlabelled[_keep_hard(_scouted(rows, unlabelled, rng), n / len(unlabelled), rng)]
+    chances = _chances(_scouted(rows, unlabelled, rng), n / len(unlabelled))
+    return unlabelled[rng.random(len(chances)) < chances]
 
 # %% ../../nbs/augmented/pool.ipynb #838a0813
 N_NEIGHBOURS = 30

@@ -23,8 +23,9 @@ from ..runtime import one_thread
 from ..tables.splits import Fold, Splitter
 
 # %% auto #0
-__all__ = ['FOLD_EFFORT', 'ADDED_ROWS', 'ADDED_ROWS_PER_FRAUD', 'SPARE_SHARE', 'MAX_JUDGING_ROWS', 'MAX_PLAIN_ROWS', 'Model',
-           'Training', 'Problem', 'Teaching', 'teach', 'teach_final', 'Students', 'Trial', 'try_recipes']
+__all__ = ['FOLD_EFFORT', 'ADDED_ROWS', 'ADDED_ROWS_PER_FRAUD', 'SPARE_SHARE', 'MAX_JUDGING_ROWS', 'MAX_PLAIN_ROWS',
+           'THINNED_PLAIN_SHARE', 'Model', 'Training', 'Problem', 'Teaching', 'teach', 'teach_final', 'Students',
+           'Trial', 'try_recipes']
 
 # %% ../../nbs/augmented/trials.ipynb #afd731a3
 @dataclass
@@ -111,8 +112,18 @@ def teach_final(problem: Problem, student: Learner, teaching: Teaching | None = 
     "The teaching of every row. `teaching` is that, if it was made before."
     return teaching or teach(problem, problem.training(None, student, derived_columns=True))
 
-# %% ../../nbs/augmented/trials.ipynb #ddf172ac
-MAX_PLAIN_ROWS = 300_000
+# %% ../../nbs/augmented/trials.ipynb #d2aabf99
+MAX_PLAIN_ROWS = 100_000  # legitimate ones
+THINNED_PLAIN_SHARE = 0.2  # of more than that, up to the same limit
+
+
+def _affordable(rows: Rows, seed: int) -> Rows:
+    "`rows`, or fewer that have nearly the same loss."
+    n_legitimate = (rows.y == 0).sum()
+    if n_legitimate <= MAX_PLAIN_ROWS:
+        return rows
+    share = min(THINNED_PLAIN_SHARE, MAX_PLAIN_ROWS / n_legitimate)
+    return thin(rows, share, np.random.default_rng(seed), reweight=True)
 
 
 @dataclass
@@ -143,8 +154,7 @@ def try_recipes(
     for name, recipe in recipes.items():
         training = prepare(recipe.derived_columns and problem.plan != ColumnPlan())
         if recipe.distillation is None:
-            rows = sample_legitimate(training.rows, MAX_PLAIN_ROWS, np.random.default_rng(problem.seed))
-            fitted = students.plain.fit(*rows, training.stopping, problem.seed)
+            fitted = students.plain.fit(*_affordable(training.rows, problem.seed), training.stopping, problem.seed)
         else:
             teaching = teaching or teach(problem, training, validation)
             once = replace(recipe.distillation, twicing=False)

@@ -1,5 +1,6 @@
 project:
   type: website
+  post-render: trim_search.py
 
 format:
   html:

@@ -3,7 +3,6 @@
 import inspect
 import re
 
-from fastcore.docments import docments
 from IPython.display import Markdown
 
 
@@ -16,20 +15,20 @@ def _table(header, rows):
 
 
 def _prose(text):
-    """`text`, with each quoted value as code, so that its quotes stay straight."""
+    """`text`, with each quoted value and each option as code, so that it can be pasted."""
     spans = re.split(r"(`[^`]*`|\{[^}]*\})", text.replace("|", r"\|"))
     marked = []
     for span in spans:
         if span.startswith("{"):
             marked.append(f"`{span}`")
         else:
-            marked.append(span if span.startswith("`") else re.sub(r'("[^"]*")', r"`\1`", span))
+            marked.append(span if span.startswith("`") else re.sub(r'("[^"]*"|--[\w-]+)', r"`\1`", span))
     return "".join(marked)
 
 
 def _parameters(function):
     """The names for a call's first line, and a row for each parameter. One with no explanation is an error."""
-    meanings = docments(function)
+    meanings = dict(re.findall(r"^ +\**(\w+): .*?,  # (.*)$", inspect.getsource(function), re.MULTILINE))
     shown = []
     rows = []
     for name, parameter in inspect.signature(function).parameters.items():
@@ -64,3 +63,21 @@ def document(*things):
 def document_members(owner, names):
     """An entry for each of these methods and properties of the class `owner`."""
     return Markdown("\n\n".join(_entry(getattr(owner, name), f"{owner.__name__}.{name}") for name in names.split()))
+
+
+def _command_entry(command, name):
+    rows = []
+    for argument in command.assemble_argument_collection(parse_docstring=True):
+        if argument.show:
+            assert argument.parameter.help, f"gan-fraud {name} does not explain {argument.name}"
+            default = argument.field_info.default
+            shown = "" if default in (None, argument.field_info.empty) else f"`{default}`"
+            meaning = " ".join(argument.parameter.help.split())
+            rows.append([" ".join(f"`{spelling}`" for spelling in argument.names), shown, _prose(meaning)])
+    summary = inspect.getdoc(command.default_command).partition("Args:")[0]
+    return "\n\n".join([f"## gan-fraud {name}", _prose(summary), _table(["option", "default", "meaning"], rows)])
+
+
+def document_commands(app, names):
+    """An entry for each of these commands."""
+    return Markdown("\n\n".join(_command_entry(app[name], name) for name in names.split()))

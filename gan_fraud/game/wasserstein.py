@@ -44,7 +44,7 @@ def best_critic(
     buying = torch.tensor(prices[n_real:], dtype=fake.dtype)
     return lambda rows: (buying + (rows[:, None] - fake).norm(dim=2)).amin(1, keepdim=True)
 
-# %% ../../nbs/07_wgan.ipynb #91194f2f
+# %% ../../nbs/07_wgan.ipynb #544d6541
 @dataclass
 class Wasserstein(Variant):
     "The Wasserstein losses. Something else must keep the critic Lipschitz."
@@ -55,7 +55,7 @@ class Wasserstein(Variant):
     def generator_objective(self, scores: Tensor) -> Tensor:
         return -scores.mean()
 
-    generator_loss = closed_forms.wasserstein_generator  # an optional shortcut, from the last chapter
+    generator_loss = closed_forms.wasserstein_generator  # an optional shortcut, from chapter 22
 
 # %% ../../nbs/07_wgan.ipynb #acd1775a
 def clip_weights(

@@ -20,7 +20,7 @@ from ..game import Critic, Variant, closed_forms
 # %% auto #0
 __all__ = ['Minimax', 'network', 'adam', 'descend', 'PlainGAN', 'by_class', 'standardise']
 
-# %% ../../nbs/06_gan.ipynb #aa610a8b
+# %% ../../nbs/06_gan.ipynb #64b32624
 @dataclass
 class Minimax(Variant):
     "The original GAN."
@@ -35,7 +35,7 @@ class Minimax(Variant):
             return -softplus(scores).mean()
         return softplus(-scores).mean()
 
-    # Optional shortcuts to the same gradients, from the last chapter. Nothing before it uses them.
+    # Optional shortcuts to the same gradients, from chapter 22. The plain loop does not use them.
     critic_gradient = closed_forms.minimax_critic
     generator_loss = closed_forms.minimax_generator
 

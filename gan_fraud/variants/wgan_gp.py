@@ -16,7 +16,7 @@ from ..game.wasserstein import Wasserstein
 # %% auto #0
 __all__ = ['gradient_norms', 'WGANGP']
 
-# %% ../../nbs/08_wgan_gp.ipynb #02d66c6e
+# %% ../../nbs/08_wgan_gp.ipynb #a0e39959
 def gradient_norms(critic: Critic, rows: Tensor) -> Tensor:
     "The norm of the critic's gradient at each of `rows`, in a form that can be trained on."
     rows = rows.detach().requires_grad_()
@@ -38,4 +38,4 @@ class WGANGP(Wasserstein):
             excess = excess.relu()
         return critic(fake).mean() - critic(real).mean() + self.penalty * excess.square().mean()
 
-    critic_gradient = closed_forms.wgan_gp_critic  # an optional shortcut, from the last chapter
+    critic_gradient = closed_forms.wgan_gp_critic  # an optional shortcut, from chapter 22

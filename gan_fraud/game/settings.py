@@ -19,7 +19,7 @@ from .networks import has_bfloat16, torch
 # %% auto #0
 __all__ = ['RECIPES', 'MIN_STEPS', 'STEP_ROUNDING', 'OPERATIONS_PER_WEIGHT', 'MIN_GPU_OPERATIONS', 'Recipe', 'Settings']
 
-# %% ../../nbs/game/settings.ipynb #121937e1
+# %% ../../nbs/game/settings.ipynb #7191b615
 @dataclass(frozen=True)
 class Recipe:
     "The ways in which the training of the two recipes differs."
@@ -27,6 +27,7 @@ class Recipe:
     decays: bool  # whether the learning rate falls to zero along a straight line, so that the game settles
     instance_noise: float  # the standard deviation of the noise on every number that the critic sees
     move_penalty: float  # on the squared length of a move
+    auxiliary_move_penalty: float  # the same beside an auxiliary loss, whose purpose is to move rows
     last_scale: float  # of the generator's last starting weights; a small one starts by moving nothing
     n_critic: int  # unless it is given
     steps_per_root_row: int
@@ -38,6 +39,7 @@ RECIPES = {
         decays=True,
         instance_noise=0.05,
         move_penalty=1.0,
+        auxiliary_move_penalty=0.1,
         last_scale=0.01,
         n_critic=2,
         steps_per_root_row=16,
@@ -47,6 +49,7 @@ RECIPES = {
         decays=False,
         instance_noise=0.0,
         move_penalty=0.0,
+        auxiliary_move_penalty=0.0,
         last_scale=1.0,
         n_critic=3,
         steps_per_root_row=50,

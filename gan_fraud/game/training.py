@@ -155,7 +155,7 @@ class _Replay:
         with torch.cuda.graph(self.graph, stream=stream, capture_error_mode="thread_local"):
             self.losses = self.step(self.batch)
 
-# %% ../../nbs/game/training.ipynb #94217061
+# %% ../../nbs/game/training.ipynb #ef0b1d87
 MAX_SPAN_STEPS = 64
 MAX_SPAN_VALUES = 2**19  # in one GAN's real rows, so that a span's batches stay in the processor's cache
 
@@ -192,7 +192,7 @@ def _new_game(variant: Variant, stack: Sequence[Examples], settings: Settings, d
         head=Head(width, [] if first.start else first.blocks, device),  # a start's blocks are chosen already
         batch_size=settings.batch_size,
         learning_rate=settings.learning_rate,
-        move_penalty=recipe.move_penalty,
+        move_penalty=recipe.auxiliary_move_penalty if auxiliary else recipe.move_penalty,
     )
 
 

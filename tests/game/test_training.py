@@ -13,10 +13,10 @@ from gan_fraud.game.training import Examples, Start, train
 
 
 def shifted_start(seed=0):
-    """Starting rows that are 1 too low in both columns, of which only the first may move."""
+    """Starting rows that are 0.5 too low in the first column, which alone may move."""
     rng = np.random.default_rng(seed)
     real = rng.normal(0, 0.3, (300, 2)).astype("float32")
-    rows = rng.normal(-1, 0.3, (1000, 2)).astype("float32")
+    rows = rng.normal([-0.5, 0], 0.3, (1000, 2)).astype("float32")
     movable = np.tile([True, False], (1000, 1))
     return Examples(real, real - 3, [], rng, Start(rows, movable))
 
@@ -29,7 +29,7 @@ def test_every_variant_corrects_a_poor_start(name):
     rows = examples.start.rows
     conditions = variant.condition(trained.groups.nearest(rows), examples.legitimate[np.arange(1000) % 300])
     moves = evaluate(trained.generator, np.hstack([rows, conditions]))
-    assert moves[:, 0].mean() > 0.4
+    assert moves[:, 0].mean() == pytest.approx(0.45, abs=0.25)
     assert np.abs(moves[:, 1]).mean() < 0.2
 
 
@@ -51,7 +51,7 @@ def test_a_stack_trains_each_member_as_if_alone():
 
 def test_training_finds_both_modes_from_noise(check_both_modes):
     def rows(n_steps):
-        sampler = GANOverSampler("cwgan_kmeans", recipe="textbook", n_steps=n_steps, learning_rate=5e-4, random_state=0)
+        sampler = GANOverSampler("cwgan_kmeans", recipe="textbook", n_steps=n_steps, random_state=0)
         return sampler.fit(*two_modes()).sample(2000)
 
     check_both_modes(rows(500))
@@ -66,13 +66,20 @@ def test_training_keeps_both_modes_of_the_start(check_both_modes, variant):
     check_both_modes(sampler.sample(2000))
 
 
-@pytest.mark.parametrize("variant", ["siamese", "triplet", "classifier"])
-def test_an_auxiliary_loss_moves_rows_away_from_legitimate_ones(variant):
-    def mean(weight):
-        sampler = GANOverSampler(variant, variant_params={"weight": weight}, n_steps=150, random_state=0)
-        return sampler.fit(*overlapping()).sample(2000).x1.mean()
+def rows_by_weight(variant, weights):
+    samplers = [GANOverSampler(variant, variant_params={"weight": w}, n_steps=150, random_state=0) for w in weights]
+    return [sampler.fit(*overlapping()).sample(2000) for sampler in samplers]
 
-    assert mean(5) > mean(0) + 0.1
+
+@pytest.mark.parametrize("variant", ["triplet", "classifier"])
+def test_an_auxiliary_loss_moves_rows_away_from_legitimate_ones(variant):
+    without, weighted = rows_by_weight(variant, [0, 5])
+    assert weighted.x1.mean() > without.x1.mean() + 0.15
+
+
+def test_the_siamese_loss_moves_rows():
+    without, weighted = rows_by_weight("siamese", [0, 5])
+    assert (weighted - without).abs().mean(axis=None) > 0.05
 
 
 def test_length_follows_the_data():

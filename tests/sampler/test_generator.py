@@ -1,5 +1,7 @@
 """The tuned recipe: its trees, the steps that it keeps, and rejection."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,6 +10,7 @@ from scipy.stats import wasserstein_distance
 
 from gan_fraud import GANOverSampler
 from gan_fraud.checks import Notice
+from gan_fraud.game.training import train
 from gan_fraud.sampler import fitting, trees
 from gan_fraud.sampler.oversampler import fit_together
 
@@ -39,13 +42,19 @@ def test_training_mends_smooth_dependence_and_is_kept(smooth):
     assert misfit(trained.sample(2000)) < 0.7 * misfit(start.sample(2000))
 
 
-def test_training_that_harms_is_not_kept(rng):
-    x = rng.normal(size=300)
-    X, y = with_legitimate(pd.DataFrame({"x": x, "wave": np.sin(4 * x) + rng.normal(0, 0.05, 300)}))
-    params = {"learning_rate": 0.5, "batch_size": 2, "n_critic": 1, "random_state": 0}
-    sampler = GANOverSampler(**params).fit(X, y)
-    assert sampler.n_steps_ == 0 < len(sampler.history_)
-    assert_frame_equal(sampler.sample(50, 0), GANOverSampler(n_steps=0, **params).fit(X, y).sample(50, 0))
+def test_training_that_harms_is_not_kept(smooth, monkeypatch, rng):
+    def train_badly(variant, stack, settings, verbose, checkpoints):
+        trained = train(variant, stack, replace(settings, n_steps=1))
+        for gan in trained:
+            scrambling = [rng.normal(size=part.shape).astype("float32") for part in gan.generator]
+            gan.generators = dict.fromkeys([*checkpoints, settings.n_steps], scrambling)
+        return trained
+
+    start = GANOverSampler(n_steps=0, random_state=0).fit(*smooth)
+    monkeypatch.setattr(fitting, "train", train_badly)
+    sampler = GANOverSampler(random_state=0).fit(*smooth)
+    assert sampler.n_steps_ == 0
+    assert_frame_equal(sampler.sample(50, 0), start.sample(50, 0))
 
 
 def test_only_the_pilot_and_the_neural_critic_cost_rows(numeric, monkeypatch):

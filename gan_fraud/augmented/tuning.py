@@ -70,15 +70,13 @@ def on_final_scale(learned: Learned, real: RealRows, seed: int) -> np.ndarray:
         moved.append(equate(log_odds, own[shared], final[shared]))
     return np.concatenate(moved)
 
-# %% ../../nbs/augmented/tuning.ipynb #49c90dfa
+# %% ../../nbs/augmented/tuning.ipynb #fcec3ef9
 def _validated(scorer: Scorer, learned: Learned, real: RealRows, seed: int) -> Scorer:
     y = real.y[learned.rows]
     counts = real.counts[learned.rows]
     amounts = real.amounts_of(learned.rows)
     log_odds = on_final_scale(learned, real, seed)
     scorer = replace(scorer, calibration_=platt(y, log_odds, counts))
-    if scorer.rule.objective == "precision":  # equating is rough at the very top, so take the stricter scale
-        log_odds = np.maximum(log_odds, learned.log_odds)
     probabilities = scorer.calibrated(log_odds)
     rule = scorer.rule.tuned(probabilities, y, amounts, counts)
 

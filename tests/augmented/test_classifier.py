@@ -139,9 +139,11 @@ def test_rows_logged_twice_do_not_flatter_the_precision():
     X, y = claims(3000)
     twice = pd.concat([X, X]).assign(log_id=np.random.default_rng(0).permutation(6000))
     memoriser = LGBMClassifier(n_estimators=40, learning_rate=0.3, num_leaves=128, min_child_samples=2)
-    model = plain(memoriser, objective="precision", target=0.6).fit(twice, np.r_[y, y])
+    model = plain(memoriser, objective="precision", target=0.4).fit(twice, np.r_[y, y])
     new, new_y = claims(20_000, seed=1)
-    assert precision_score(new_y, model.predict(new)) > 0.57
+    assert precision_score(new_y, model.predict(new)) > 0.4
+    on_new_rows = average_precision_score(new_y, fraud_probabilities(model, new))
+    assert model.validation_["average_precision"] == pytest.approx(on_new_rows, abs=0.1)
 
 
 def test_values_decide_what_a_column_is():

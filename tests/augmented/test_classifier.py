@@ -248,6 +248,14 @@ def test_a_budget_holds_when_the_fold_models_spread_their_scores_otherwise():
     assert model.predict(new).mean() == pytest.approx(0.05, rel=0.15)
 
 
+def test_a_budget_is_spent_when_the_tampered_terminals_have_been_mended(brief_teachers):
+    X, y = payments()
+    past = X.paid_at < "2024-04-16"
+    assert y[~past].mean() < y[past].mean() / 2
+    model = serial(objective="alerts", target=0.03).fit(X[past], y[past])
+    assert model.predict(X[~past]).mean() == pytest.approx(0.03, rel=0.4)
+
+
 @pytest.mark.parametrize("by_name", [True, False])
 def test_the_cost_objective_reads_each_new_rows_amount(by_name):
     X, y = claims(3000)

@@ -27,7 +27,7 @@ SETTINGS = [Setting(table, n_frauds) for table in TABLES for n_frauds in (50, 40
 MAIN_METRIC = "average_precision"
 METRICS = (MAIN_METRIC, "roc_auc", "recall_at_fpr", "precision_at_k", "brier", "sensitivity", "precision", "f1", "cost")
 N_STUDIES = 150
-N_COSTLY_STUDIES = 80  # with 2,000 frauds, or with full-size boosters
+N_COSTLY_STUDIES = 60  # with 2,000 frauds, or with full-size boosters
 FULL_SHARE = 0.4  # of the studies, which are also judged on the other metrics and split into hold-outs
 
 
@@ -76,13 +76,13 @@ def judge_setting(data: Path, cache: Path, setting: Setting, first_seed: int) ->
     """A summary for each procedure."""
     costly = setting.n_frauds > 400 or setting.design == "real rows"
     seeds = range(first_seed, first_seed + (N_COSTLY_STUDIES if costly else N_STUDIES))
-    n_full = round(FULL_SHARE * len(seeds))
+    n_full = round(FULL_SHARE * len(seeds)) if setting.design == "folds" else 0
 
     studies = [cached_study(cache, data, setting, seed, hold_outs=False) for seed in seeds]
     tables = [as_results(study, every_metric=True).differences(METRICS) for study in studies[:n_full]]
     tables += [as_results(study).differences() for study in studies[n_full:]]
     yield summarise(tables, true_differences(studies, setting)).assign(procedure="folds, by rows")
-    if setting.design != "folds":
+    if not n_full:
         return
 
     studies = [cached_study(cache, data, setting, seed, hold_outs=True) for seed in seeds[:n_full]]

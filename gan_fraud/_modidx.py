@@ -921,6 +921,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                                                     'gan_fraud/comparison/recommendation.py'),
                                                      'gan_fraud.comparison.recommendation.Recommendation.headline': ( 'comparison/recommendation.html#recommendation.headline',
                                                                                                                       'gan_fraud/comparison/recommendation.py'),
+                                                     'gan_fraud.comparison.recommendation.Recommendation.hopeful': ( 'comparison/recommendation.html#recommendation.hopeful',
+                                                                                                                     'gan_fraud/comparison/recommendation.py'),
                                                      'gan_fraud.comparison.recommendation.Recommendation.reason': ( 'comparison/recommendation.html#recommendation.reason',
                                                                                                                     'gan_fraud/comparison/recommendation.py')},
             'gan_fraud.comparison.report': { 'gan_fraud.comparison.report._commands': ( 'comparison/report.html#_commands',

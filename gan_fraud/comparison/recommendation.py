@@ -50,7 +50,7 @@ class Catch:
     def n_reviews(self) -> float:
         return self.budget * self.n_rows
 
-# %% ../../nbs/comparison/recommendation.ipynb #85459333
+# %% ../../nbs/comparison/recommendation.ipynb #a9c88494
 FULL_BUDGET = 0.95  # when this share of the reviews find a fraud, no model has room to do better
 
 
@@ -73,6 +73,11 @@ class Recommendation:
         return self.best if self.ranking.verdict == BETTER else self.now
 
     @property
+    def hopeful(self) -> bool:
+        "Whether `best` scored higher, though not clearly."
+        return self.ranking.verdict == UNCLEAR and self.ranking.best > self.ranking.now
+
+    @property
     def headline(self) -> str:
         "What to do, in a sentence."
         if self.best == self.now:
@@ -80,7 +85,7 @@ class Recommendation:
         if self.ranking.verdict == BETTER:
             return f"Use {self.best}."
         verb = "Stay with" if self.in_use else "Use"
-        return f"{verb} {self.now}, for now." if self.ranking.verdict == UNCLEAR else f"{verb} {self.now}."
+        return f"{verb} {self.now}, for now." if self.hopeful else f"{verb} {self.now}."
 
     @property
     def reason(self) -> str:
@@ -93,7 +98,10 @@ class Recommendation:
             )
         if self.ranking.verdict != UNCLEAR:
             return "Nothing else that was tried gives a gain worth having, and there were enough frauds to tell."
-        reason = f"Nothing else is clearly better. The best hope is {self.best}, but there are too few frauds to tell."
+        if self.hopeful:
+            reason = f"Nothing else is clearly better. The best hope is {self.best}, but it may have won by chance."
+        else:
+            reason = f"Nothing else looks better, though there are too few frauds to rule out a gain from {self.best}."
         if self.frauds_needed > 0:
             reason += f" About {self.frauds_needed:,.0f} frauds would settle it, and this table has {self.n_frauds:,}."
         return reason

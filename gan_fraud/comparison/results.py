@@ -93,7 +93,7 @@ def estimate_difference(
         return replace(estimate, error=max(estimate.error, one_fraud))
     return estimate
 
-# %% ../../nbs/comparison/results.ipynb #5ba5b0f8
+# %% ../../nbs/comparison/results.ipynb #c5d40e6e
 MAIN_METRIC = "average_precision"  # the one that the recommendation goes by
 _KEYS = ["split", "method", "classifier"]
 _NOT_COLUMNS = ("kind", "curve", "probabilities")
@@ -148,12 +148,12 @@ class Results:
 
     @property
     def generated(self) -> dict[str, Record]:
-        "Each oversampler's rows, fidelity and training history, on the first split."
+        "Each oversampler's rows, fidelity and training history, on one split."
         return {record["method"]: record for record in self._records("generated")}
 
     @property
     def fidelity(self) -> pd.DataFrame:
-        "Each oversampler's fidelity on the first split."
+        "Each oversampler's fidelity on one split."
         return pd.DataFrame({name: r["fidelity"] for name, r in self.generated.items() if "fidelity" in r}).T
 
     @property

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
+from sklearn.metrics import average_precision_score
 
 from gan_fraud.boosters.metrics import Scoring, precision_curve
 from gan_fraud.comparison.glossary import METRIC_GROUPS
@@ -265,6 +266,13 @@ def test_an_unclear_result_keeps_the_plain_model_and_says_what_would_settle_it(y
     advice = results_of(y, {name: four[name] for name in ("none", "twin", "another")}).recommendation()
     assert (advice.choice.method, advice.best.method) == ("none", "another")
     assert f"About {advice.frauds_needed:,.0f} frauds would settle it, and this table has {y.sum()}." in str(advice)
+
+
+def test_only_a_model_that_scored_higher_is_called_a_hope(y, four):
+    scores = {name: average_precision_score(y, four[name]) for name in ("none", "another")}
+    lower, higher = (four[name] for name in sorted(scores, key=scores.get))
+    assert "best hope" in str(results_of(y, {"none": lower, "other": higher}).recommendation())
+    assert "Nothing else looks better" in str(results_of(y, {"none": higher, "other": lower}).recommendation())
 
 
 def test_a_budget_that_is_already_full_of_frauds_is_pointed_out(y, plain):

@@ -1579,6 +1579,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                                   'gan_fraud/sampler/fitting.py'),
                                            'gan_fraud.sampler.fitting.ClassFit._player': ( 'sampler/fitting.html#classfit._player',
                                                                                            'gan_fraud/sampler/fitting.py'),
+                                           'gan_fraud.sampler.fitting.ClassFit._steps_to_keep': ( 'sampler/fitting.html#classfit._steps_to_keep',
+                                                                                                  'gan_fraud/sampler/fitting.py'),
                                            'gan_fraud.sampler.fitting.ClassFit._synthesizer': ( 'sampler/fitting.html#classfit._synthesizer',
                                                                                                 'gan_fraud/sampler/fitting.py'),
                                            'gan_fraud.sampler.fitting.ClassFit._tree_critic': ( 'sampler/fitting.html#classfit._tree_critic',

@@ -30,8 +30,8 @@ from ..tables.schema import Schema
 from ..tables.splits import Splitter
 
 # %% auto #0
-__all__ = ['PILOT_CHAINS', 'MAX_START_ROWS', 'MIN_START_ROWS', 'MAX_START_VALUES', 'MAX_CRITIC_ROWS', 'GENERATED_PER_REAL',
-           'MIN_GENERATED_ROWS', 'MIN_UNITS', 'Plan', 'ClassFit', 'fit_classes']
+__all__ = ['FINAL', 'PILOT', 'PILOT_CHAINS', 'MAX_START_ROWS', 'MIN_START_ROWS', 'MAX_START_VALUES', 'MAX_CRITIC_ROWS',
+           'GENERATED_PER_REAL', 'MIN_GENERATED_ROWS', 'MIN_UNITS', 'Plan', 'ClassFit', 'fit_classes']
 
 # %% ../../nbs/sampler/fitting.ipynb #e0b70e92
 @dataclass(frozen=True)
@@ -56,13 +56,15 @@ class Plan:
         is_open = self.settings.n_steps is None and self.critic != "neural"
         return is_open and self.matches_marginals and self.holdout > 0
 
-# %% ../../nbs/sampler/fitting.ipynb #1f563f2a
-PILOT_CHAINS = 2
+# %% ../../nbs/sampler/fitting.ipynb #ff89ecee
+FINAL = 0  # positions among a class's players
+PILOT = 1
+PILOT_CHAINS = 2  # enough to show how far training helps
 MAX_START_ROWS = 16_384
 MIN_START_ROWS = 1_024
 MAX_START_VALUES = 2**23  # bounds the memory on a wide table
 MAX_CRITIC_ROWS = 5_000
-GENERATED_PER_REAL = 4
+GENERATED_PER_REAL = 4  # generated rows are cheap, and past this the real rows limit the critic
 MIN_GENERATED_ROWS = 4_096
 MIN_UNITS = 5  # with fewer kinds of row, none can be kept back whole
 
@@ -115,13 +117,13 @@ class ClassFit:
         "The class's model, from the trained GAN of each of `players`."
         n_steps = self.n_steps
         if len(trained) > 1:
-            pilots = {steps: self._synthesizer(1, trained[1], steps) for steps in [0, *trained[1].generators]}
-            n_steps = choose_steps(pilots, self._as_binned(self.held, self.rng), self.conditioner, self.rng)
-        model = ClassModel(self._synthesizer(0, trained[0], n_steps), self.rules, n_steps, trained[0].history)
+            n_steps = self._steps_to_keep(self.players[PILOT], trained[PILOT])
+        synthesizer = self._synthesizer(self.players[FINAL], trained[FINAL], n_steps)
+        model = ClassModel(synthesizer, self.rules, n_steps, trained[FINAL].history)
         if self.plan.critic == "trees":
             model.critic = self._tree_critic(model)
         if self.plan.critic == "neural" and len(self.held):
-            model.critic = self._neural_critic(model, trained[0])
+            model.critic = self._neural_critic(model, trained[FINAL])
         return model
 
     def _as_binned(self, real: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -140,8 +142,12 @@ class ClassFit:
         n_rows = np.clip(min(n_needed, MAX_START_VALUES // encoder.width), MIN_START_ROWS, MAX_START_ROWS)
         return _Player(replace(examples, start=draw_start(encoder, chains, int(n_rows), rng)), chains)
 
-    def _synthesizer(self, player: int, trained: Trained, n_steps: int) -> Synthesizer:
-        chains = self.players[player].chains
+    def _steps_to_keep(self, pilot: _Player, trained: Trained) -> int:
+        candidates = {n_steps: self._synthesizer(pilot, trained, n_steps) for n_steps in [0, *trained.generators]}
+        return choose_steps(candidates, self._as_binned(self.held, self.rng), self.conditioner, self.rng)
+
+    def _synthesizer(self, player: _Player, trained: Trained, n_steps: int) -> Synthesizer:
+        chains = player.chains
         if chains is None:
             return TextbookSynthesizer(self.encoder, trained.generators[n_steps], trained.groups)
         network = trained.generators[n_steps] if n_steps else None

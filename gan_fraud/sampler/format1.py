@@ -201,7 +201,7 @@ class MixtureModel:
             accepted = rule.draw(propose, n, critic.calibration.real_logits, rng)
         return Drawn(self.encoder.decode(self.encoder.narrow(accepted.rows, rng)), accepted.rate, accepted.bias)
 
-# %% ../../nbs/sampler/format1.ipynb #edf7069f
+# %% ../../nbs/sampler/format1.ipynb #40671f26
 RECORDS = (NormalScores, Counter, Counters, Mixture, MixtureGenerator, MixtureModel)  # for saving such a sampler again
 _STORED_AS: dict[str, type] = {
     "Calibration": Calibration,
@@ -215,7 +215,7 @@ _STORED_AS: dict[str, type] = {
     "Quantiles": NormalScores,
     "Trained": dict,
 }
-_REJECTION_DEFAULTS = {"drs": {"floor": 0.05}, "mh": {"steps": 32}}
+_REJECTION_DEFAULTS: dict[str, dict[str, float]] = {"drs": {"floor": 0.05}, "mh": {"steps": 32}}
 
 
 def read_format_1(file: ModelFile) -> dict[str, Any]:

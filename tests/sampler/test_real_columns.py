@@ -136,5 +136,6 @@ def test_a_multiplier_of_zero_trains_nothing(quick, mixed, monkeypatch):
     X, y = mixed
     sampler = quick(multiplier=0)
     pd.testing.assert_frame_equal(sampler.fit_resample(X, y)[0], X)
+    assert sampler.n_steps_ == len(sampler.history_) == len(sampler.rules_) == 0
     with pytest.raises(ValueError, match="multiplier was 0"):
         sampler.sample(1)

@@ -29,11 +29,11 @@ from .runtime import atomic
 # %% auto #0
 __all__ = ['FORMAT', 'VERSION', 'Records', 'Arrays', 'named', 'write', 'ModelFile', 'read']
 
-# %% ../nbs/basics/storage.ipynb #843e69eb
+# %% ../nbs/basics/storage.ipynb #d5542586
 FORMAT = "gan-fraud"
 VERSION = 2
 
-Records = Mapping[str, type]  # the dataclasses that a state may hold, by their tags
+Records = Mapping[str, Any]  # the dataclasses that a state may hold, by their tags
 Arrays = dict[str, np.ndarray]
 
 
@@ -41,7 +41,7 @@ def named(*records: type) -> dict[str, type]:
     "These dataclasses, each tagged with its own name."
     return {record.__name__: record for record in records}
 
-# %% ../nbs/basics/storage.ipynb #93dfaf02
+# %% ../nbs/basics/storage.ipynb #13219c1a
 _SCALARS = datetime.date | datetime.time | datetime.timedelta | decimal.Decimal | pd.Interval | pd.Period | uuid.UUID
 _NUMBER_KINDS = "biuf"  # NumPy's booleans, integers and floats, which safetensors stores as they are
 
@@ -98,7 +98,7 @@ def _tag(value: Any, records: Records) -> tuple[str, Any]:
         return "scalar", _to_ipc(pa.Table.from_pandas(pd.DataFrame({"value": [value]})))
     for tag, record in records.items():
         if type(value) is record:
-            return tag, {field.name: getattr(value, field.name) for field in dataclasses.fields(value) if field.init}
+            return tag, {field.name: getattr(value, field.name) for field in dataclasses.fields(record) if field.init}
     raise TypeError(f"A value of type {type(value).__name__} cannot be saved: {value!r}.")
 
 

@@ -6,11 +6,11 @@
 __all__ = ['AugmentedClassifier', 'GANOverSampler', 'compare', 'fidelity', 'load', 'load_creditcard', 'paper_pipeline',
            'paper_sampler', 'read_table', 'sweep']
 
-# %% ../nbs/basics/public.ipynb #c032b8f1
+# %% ../nbs/basics/public.ipynb #b27278cc
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 _all_ = [
     "AugmentedClassifier",
     "GANOverSampler",

@@ -1465,6 +1465,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                         'gan_fraud/sampler/class_model.py')},
             'gan_fraud.sampler.columns': { 'gan_fraud.sampler.columns.Category': ( 'sampler/columns.html#category',
                                                                                    'gan_fraud/sampler/columns.py'),
+                                           'gan_fraud.sampler.columns.Category._typed_levels': ( 'sampler/columns.html#category._typed_levels',
+                                                                                                 'gan_fraud/sampler/columns.py'),
                                            'gan_fraud.sampler.columns.Category.bins': ( 'sampler/columns.html#category.bins',
                                                                                         'gan_fraud/sampler/columns.py'),
                                            'gan_fraud.sampler.columns.Category.block': ( 'sampler/columns.html#category.block',

@@ -156,7 +156,7 @@ class Number:
         offsets = np.minimum(steps, self.steps) * np.uint64(self.step)
         return (offsets + _unsigned(self.origin)).astype(integers.to_pandas_dtype())
 
-# %% ../../nbs/sampler/columns.ipynb #42a95385
+# %% ../../nbs/sampler/columns.ipynb #ca2bdea4
 MAX_BLOCK = 128
 
 
@@ -199,7 +199,7 @@ class Category:
 
     def decode(self, encoded: np.ndarray) -> pd.Series:
         "Values of this column's dtype."
-        return pd.Series(self.levels, dtype=self.dtype).take(encoded[:, 0].astype(np.intp)).reset_index(drop=True)
+        return self._typed_levels().take(encoded[:, 0].astype(np.intp)).reset_index(drop=True)
 
     def from_places(self, places: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         "The level for each place in the block. The levels that share the last place are drawn by their frequency."
@@ -208,3 +208,10 @@ class Category:
             return places
         drawn = rng.choice(len(shared), len(places), p=shared / shared.sum())
         return np.where(places == self.max_block - 1, places + drawn, places)
+
+    def _typed_levels(self) -> pd.Series:
+        kind = getattr(self.dtype, "pyarrow_dtype", None)
+        if isinstance(kind, pa.DictionaryType):  # a Polars categorical, which pyarrow 16 cannot build from a list
+            levels = pa.array(self.levels, kind.value_type).dictionary_encode().cast(kind)
+            return pd.Series(pd.arrays.ArrowExtensionArray(levels))
+        return pd.Series(self.levels, dtype=self.dtype)

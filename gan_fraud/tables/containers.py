@@ -117,7 +117,7 @@ class Container:
         values = rows.to_numpy().astype(self.detail, copy=False)
         return values if self.kind == "numpy" else getattr(sparse, self.kind)(values)
 
-# %% ../../nbs/tables/containers.ipynb #2441514a
+# %% ../../nbs/tables/containers.ipynb #9cf62eba
 def _extend_index(index: pd.Index, n: int) -> pd.Index:
     "`index`, and labels for `n` more rows."
     if n == 0:
@@ -143,7 +143,7 @@ def append(real: Any, new: Any) -> Any:
     if _is_polars(real):
         return sys.modules["polars"].concat([real, new])
     if sparse.issparse(real):
-        return sparse.vstack([real, new], format=real.format)
+        return type(real)(sparse.vstack([real, new]))  # old SciPy stacks arrays into a matrix
     if isinstance(real, list | tuple):
         return [*real, *new]
     return np.concatenate([real, new])

@@ -62,7 +62,6 @@ def memory(data: Path | None, folder: Path) -> list[dict[str, object]]:
     table = pd.concat(copies, ignore_index=True).assign(label=np.tile(y, CARD_COPIES))
     table.to_pickle(folder / "cards")
     size = {"data": set_name(path), "rows": len(table), "table_gb": table.memory_usage().sum() / 1e9}
-    del table, copies  # a new process starts with its parent's peak
     return [size | json.loads(run_here(FIT, folder / "cards"))]
 
 

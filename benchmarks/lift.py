@@ -103,8 +103,6 @@ def plain_part(split: Split) -> Scored:
     if split.name in REAL_TABLES:
         boosters["catboost"].set_params(**LONG)
         boosters["xgboost"] = booster("xgboost")
-        boosters["long lightgbm"] = booster("lightgbm").set_params(**LONG)
-        boosters["long xgboost"] = booster("xgboost").set_params(**LONG)
     if split.name in ("sales_reports", "handbook_sim"):  # its own defaults also combine entities with other columns
         boosters["default catboost"] = booster("catboost", LONG | {"verbose": 0})
     features = Features.fit(split.X)

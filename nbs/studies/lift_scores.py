@@ -10,7 +10,7 @@ RESULTS = Path(__file__).parent / "results"
 TEST_RATIO = 3 / 7
 REAL_TABLES = ["sales_reports", "handbook_sim", "self_checkout", "online_shoppers"]
 REAL_TABLES += ["taiwan_default", "fraud_oracle", "ethereum_accounts"]
-NAMED_BOOSTERS = ["lightgbm", "xgboost", "catboost", "long lightgbm", "long xgboost"]
+NAMED_BOOSTERS = ["lightgbm", "xgboost", "catboost"]
 
 
 def scores(*parts, metric="average_precision"):

@@ -24,8 +24,8 @@ from ..tables.splits import Fold, Splitter
 
 # %% auto #0
 __all__ = ['FOLD_EFFORT', 'ADDED_ROWS', 'ADDED_ROWS_PER_FRAUD', 'SPARE_SHARE', 'MAX_JUDGING_ROWS', 'MAX_PLAIN_ROWS',
-           'THINNED_PLAIN_SHARE', 'Model', 'Training', 'Problem', 'Teaching', 'teach', 'teach_final', 'Students',
-           'Trial', 'try_recipes']
+           'THINNED_PLAIN_SHARE', 'Model', 'Training', 'Problem', 'Teaching', 'teach', 'teach_final', 'affordable',
+           'Students', 'Trial', 'try_recipes']
 
 # %% ../../nbs/augmented/trials.ipynb #afd731a3
 @dataclass
@@ -112,17 +112,17 @@ def teach_final(problem: Problem, student: Learner, teaching: Teaching | None = 
     "The teaching of every row. `teaching` is that, if it was made before."
     return teaching or teach(problem, problem.training(None, student, derived_columns=True))
 
-# %% ../../nbs/augmented/trials.ipynb #d2aabf99
+# %% ../../nbs/augmented/trials.ipynb #eacd4eb0
 MAX_PLAIN_ROWS = 100_000  # legitimate ones
-THINNED_PLAIN_SHARE = 0.2  # of more than that, up to the same limit
+THINNED_PLAIN_SHARE = 0.2  # of a table that is over its limit, and never more than the limit
 
 
-def _affordable(rows: Rows, seed: int) -> Rows:
-    "`rows`, or fewer that have nearly the same loss."
+def affordable(rows: Rows, limit: int, seed: int) -> Rows:
+    "`rows`, or if more than `limit` are legitimate, fewer that have nearly the same loss."
     n_legitimate = (rows.y == 0).sum()
-    if n_legitimate <= MAX_PLAIN_ROWS:
+    if n_legitimate <= limit:
         return rows
-    share = min(THINNED_PLAIN_SHARE, MAX_PLAIN_ROWS / n_legitimate)
+    share = min(THINNED_PLAIN_SHARE, limit / n_legitimate)
     return thin(rows, share, np.random.default_rng(seed), reweight=True)
 
 
@@ -154,7 +154,8 @@ def try_recipes(
     for name, recipe in recipes.items():
         training = prepare(recipe.derived_columns and problem.plan != ColumnPlan())
         if recipe.distillation is None:
-            fitted = students.plain.fit(*_affordable(training.rows, problem.seed), training.stopping, problem.seed)
+            rows = affordable(training.rows, MAX_PLAIN_ROWS, problem.seed)
+            fitted = students.plain.fit(*rows, training.stopping, problem.seed)
         else:
             teaching = teaching or teach(problem, training, validation)
             once = replace(recipe.distillation, twicing=False)

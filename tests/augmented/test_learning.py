@@ -12,7 +12,7 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 from sklearn.model_selection import TimeSeriesSplit
 
 from gan_fraud import AugmentedClassifier
-from gan_fraud.augmented import trials
+from gan_fraud.augmented import learning, trials
 from gan_fraud.augmented.distillation import Distillation, DistillationSet, soften
 from gan_fraud.augmented.learning import final_set
 from gan_fraud.augmented.search import fraud_precisions
@@ -161,6 +161,16 @@ def test_it_adds_nothing_when_the_teacher_is_worse(taught, rng):
     X = rng.normal(size=(3000, 30))
     y = X @ rng.normal(size=30) > 8  # exactly the model's own form
     assert serial(LogisticRegression(C=100)).fit(X, y).n_added_ == 0
+
+
+def test_a_plain_model_of_a_huge_table_trains_on_fewer_rows_and_keeps_its_scale(taught, monkeypatch, rng):
+    monkeypatch.setattr(learning, "MAX_FINAL_ROWS", 1000)
+    X = rng.normal(size=(6000, 30))
+    y = X @ rng.normal(size=30) > 8
+    thinned, whole = (serial(LogisticRegression(C=100), cv=2, augment=on).fit(X, y) for on in (True, False))
+    assert thinned.n_added_ == 0
+    assert not np.array_equal(thinned.estimator_.coef_, whole.estimator_.coef_)
+    assert thinned.estimator_.predict_proba(X)[:, 1].mean() == pytest.approx(y.mean(), rel=0.2)
 
 
 def test_a_tiny_budget_skips_the_teacher(taught):

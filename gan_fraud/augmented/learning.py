@@ -140,7 +140,7 @@ class Search:
             return joblib.delayed(teach_final)(self.problem, self.students.distilled, known)
         return joblib.delayed(try_recipes)(self.problem, self.students, _recipes(self.problem), folds[task], known)
 
-# %% ../../nbs/augmented/learning.ipynb #3b5dd115
+# %% ../../nbs/augmented/learning.ipynb #dd950415
 MAX_FINAL_ROWS = 1_000_000  # legitimate ones
 
 
@@ -182,7 +182,6 @@ class Learned:
     folds: list[Fold]  # those that ran
     fold_models: list[Model]  # the chosen recipe's
     log_odds: np.ndarray  # theirs, for `rows`
-    plain_log_odds: np.ndarray  # the same, with nothing added
 
     @property
     def rows(self) -> np.ndarray:
@@ -210,7 +209,6 @@ def _conclude(search: Search, trials: list[Trial], folds: list[Fold], positions:
         folds=[(positions[train], positions[validation]) for train, validation in folds],
         fold_models=[trial.models[best] for trial in trials],
         log_odds=np.concatenate([[], *(trial.log_odds[best] for trial in trials)]),
-        plain_log_odds=np.concatenate([[], *(trial.log_odds["nothing"] for trial in trials)]),
     )
 
 

@@ -19,7 +19,8 @@ from gan_fraud.comparison.intervals import BETTER, NO_GAIN, UNCLEAR, WORSE, pair
 from gan_fraud.comparison.results import Results
 
 TABLES = ("creditcard", "ethereum_accounts", "taiwan_default")
-SETTINGS = [Setting(table, n_frauds) for table in TABLES for n_frauds in (50, 400, 2000)] + [
+SETTINGS = [Setting(table, n_frauds) for table in TABLES for n_frauds in (50, 400, 2000)]
+HARDER_SETTINGS = [
     Setting("online_shoppers", 400, "real rows"),
     Setting("taiwan_default", 400, "grouped"),
     Setting("ethereum_accounts", 400, "time-ordered"),
@@ -97,7 +98,9 @@ def judge_setting(data: Path, cache: Path, setting: Setting, first_seed: int) ->
         yield summarise(tables, true_differences(studies, setting)).assign(procedure=procedure)
 
 
-def main(*, data: Path, out: Path = RESULTS, cache: Path = Path("out", "verdicts"), first_seed: int = 0) -> None:
+def main(
+    *, data: Path, out: Path = RESULTS, cache: Path = Path("out", "verdicts"), first_seed: int = 0, harder: bool = False
+) -> None:
     """Run the simulation.
 
     Args:
@@ -105,11 +108,12 @@ def main(*, data: Path, out: Path = RESULTS, cache: Path = Path("out", "verdicts
         out: Where to record the result.
         cache: Where to keep each study's fitted scores.
         first_seed: Of the studies. The formula was chosen on seeds from 10000.
+        harder: Simulate groups, time order and real rows, in place of the nine main settings.
     """
     tables = []
-    for setting in SETTINGS:
+    for setting in HARDER_SETTINGS if harder else SETTINGS:
         tables += [table.assign(**vars(setting)) for table in judge_setting(data, cache, setting, first_seed)]
-    record("verdicts", pd.concat(tables), out)
+    record("verdicts_harder" if harder else "verdicts", pd.concat(tables), out)
 
 
 if __name__ == "__main__":

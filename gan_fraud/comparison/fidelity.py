@@ -27,7 +27,7 @@ from ..tables.schema import Schema
 __all__ = ['COVERAGE_NEIGHBOURS', 'MIN_RULE_SUPPORT', 'MANY_VALUES', 'MIN_ROWS', 'MAX_MEASURED_ROWS', 'MAX_QUERIES',
            'MAX_TRAINING_ROWS', 'MIN_CUSTOMERS', 'closer_share', 'column_error', 'fidelity']
 
-# %% ../../nbs/16_fidelity.ipynb #525c848d
+# %% ../../nbs/16_fidelity.ipynb #a26d8ab4
 def closer_share(train: pd.DataFrame, held_out: pd.DataFrame, generated: pd.DataFrame) -> float:
     "How much the `generated` rows favour training rows as their nearest neighbours: 0.5 for not at all, 1 for always."
     table = pd.concat([train, held_out, generated], ignore_index=True)
@@ -39,9 +39,9 @@ def closer_share(train: pd.DataFrame, held_out: pd.DataFrame, generated: pd.Data
         distances += codes[n_real:, None] != codes[:n_real]
 
     is_nearest = distances == distances.min(axis=1, keepdims=True)  # several real rows may tie
-    p = np.mean(is_nearest[:, : len(train)].sum(axis=1) / is_nearest.sum(axis=1))
-    per_training_row = p / len(train)
-    per_held_out_row = (1 - p) / len(held_out)
+    to_training = np.mean(is_nearest[:, : len(train)].sum(axis=1) / is_nearest.sum(axis=1))
+    per_training_row = to_training / len(train)
+    per_held_out_row = (1 - to_training) / len(held_out)
     return float(per_training_row / (per_training_row + per_held_out_row))
 
 # %% ../../nbs/16_fidelity.ipynb #c741dbf8

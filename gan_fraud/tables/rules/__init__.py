@@ -65,7 +65,7 @@ def _encode_others(others: pd.DataFrame, scales: dict[Any, Scale]) -> Coded:
             widened[name] = Levels(name, scale.dtype, list(levels))
     return _evidence(_encode(others, widened))
 
-# %% ../../../nbs/19_rules.ipynb #bd755d55
+# %% ../../../nbs/19_rules.ipynb #3d3d56fb
 def _search(rows: Coded, others: Coded) -> list[Rule]:
     "Every rule of `rows`, in the order of repair. A later rule does not write to what an earlier one has settled."
     samples = [rows]

@@ -22,8 +22,6 @@ from gan_fraud.checks import Notice
 from gan_fraud.runtime import one_thread
 
 SEEDS = range(100, 103)  # no default was chosen on these
-QUICK_PEERS = ("sequential CART", "SMOTE")
-SLOW_PEERS = ("ARF", "CTGAN")  # on the first split only, as the release is
 REJECTION_RULES = ("drs", "mh")
 
 app = cyclopts.App(help=__doc__)
@@ -77,38 +75,38 @@ def release_rows(cases: list[Split]) -> list[tuple[pd.DataFrame, float]]:
         return pickle.loads(path.read_bytes())
 
 
-def our_scores(split: Split) -> Iterator[dict[str, Any]]:
-    """The default, the trees that it starts from, and the default with each rejection rule."""
-    fit = partial(fitted, *split.labelled(), split.seed)
-    n = len(split.held_out)
-    for name, options in {"default": {}, "trees alone": {"n_steps": 0}}.items():
-        sampler, seconds = fit(**options)
-        yield scores(split, name, sampler.sample(n), fit_s=seconds, n_steps=sampler.n_steps_)
-    sampler, seconds = fit(rejection=REJECTION_RULES[0])
+def first_split_scores(split: Split) -> Iterator[dict[str, Any]]:
+    """What is too slow to run on every split: the peers, and the default with each rejection rule."""
+    for peer in PEERS:
+        rows, seconds = peer_rows(peer, split)
+        yield scores(split, peer, rows, fit_s=seconds)
+    sampler, seconds = fitted(*split.labelled(), split.seed, rejection=REJECTION_RULES[0])
     for rule in REJECTION_RULES:
-        rows = sampler.set_params(rejection=rule).sample(n)
+        rows = sampler.set_params(rejection=rule).sample(len(split.held_out))
         yield scores(split, f"default with {rule}", rows, fit_s=seconds, n_steps=sampler.n_steps_)
 
 
-def peer_scores(split: Split) -> Iterator[dict[str, Any]]:
-    """The peers that run on this split."""
-    peers = list(QUICK_PEERS)
-    if split.seed == SEEDS[0]:
-        peers += SLOW_PEERS
-    for peer in peers:
-        rows, seconds = peer_rows(peer, split)
-        yield scores(split, peer, rows, fit_s=seconds)
+def default_scores(split: Split) -> Iterator[dict[str, Any]]:
+    """The default, and the trees that it starts from."""
+    for name, options in {"default": {}, "trees alone": {"n_steps": 0}}.items():
+        sampler, seconds = fitted(*split.labelled(), split.seed, **options)
+        yield scores(split, name, sampler.sample(len(split.held_out)), fit_s=seconds, n_steps=sampler.n_steps_)
 
 
 @app.command
 def tables(*, data: Path | None = None, out: Path = RESULTS) -> None:
-    """Measure every generator on the frauds of each table."""
-    cases = list(splits(data, SEEDS))
-    lines = [line for case in cases for line in (*peer_scores(case), *our_scores(case))]
-    firsts = [case for case in cases if case.seed == SEEDS[0]]
-    for case, (rows, seconds) in zip(firsts, release_rows(firsts)):
-        lines.append(scores(case, "version 0.1.0", rows, fit_s=seconds))
-    record("fidelity", lines, out)
+    """Measure the default and its start on each split of each table's frauds."""
+    record("fidelity", [line for split in splits(data, SEEDS) for line in default_scores(split)], out)
+
+
+@app.command
+def peers(*, data: Path | None = None, out: Path = RESULTS) -> None:
+    """Measure the peers, the last release and rejection on the first of those splits."""
+    cases = list(splits(data, SEEDS[:1]))
+    released = zip(cases, release_rows(cases))
+    lines = [scores(case, "version 0.1.0", rows, fit_s=seconds) for case, (rows, seconds) in released]
+    lines += [line for case in cases for line in first_split_scores(case)]
+    record("fidelity_peers", lines, out)
 
 
 UNDERTRAINED_STEPS = 200
@@ -126,7 +124,7 @@ def standardised(split: Split) -> Split:
 def weak(*, data: Path | None = None, out: Path = RESULTS) -> None:
     """Measure rejection on a weak generator: the papers' GAN, stopped early, on tables of numbers alone."""
     lines = []
-    for split in splits(data, SEEDS):
+    for split in splits(data, SEEDS[:1]):
         if split.train.select_dtypes("number").shape != split.train.shape:
             continue
         split = standardised(split)
@@ -147,7 +145,7 @@ def rules(*, data: Path | None = None, out: Path = RESULTS) -> None:
     for case, (released, _) in zip(cases, release_rows(cases)):
         sampler, _ = fitted(*case.labelled(), case.seed)
         generated = {"default": sampler.sample(10_000), "version 0.1.0": released}
-        generated |= {peer: peer_rows(peer, case)[0] for peer in ("sequential CART", *SLOW_PEERS)}
+        generated |= {peer: peer_rows(peer, case)[0] for peer in ("sequential CART", "ARF", "CTGAN")}
         real = pd.concat([case.train, case.held_out, case.legitimate])
         for rule, holds in KNOWN_RULES[case.name].items():
             for name, rows in generated.items():
@@ -201,7 +199,7 @@ def whole(*, data: Path | None = None, out: Path = RESULTS) -> None:
 @app.default
 def everything(*, data: Path | None = None, out: Path = RESULTS) -> None:
     """Run every part."""
-    for part in (tables, weak, rules, whole):
+    for part in (tables, peers, weak, rules, whole):
         part(data=data, out=out)
 
 

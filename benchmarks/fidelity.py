@@ -22,6 +22,7 @@ from gan_fraud.checks import Notice
 from gan_fraud.runtime import one_thread
 
 SEEDS = range(100, 103)  # no default was chosen on these
+TOO_SLOW_FOR_CTGAN = ("sales_reports", "taiwan_default")  # many levels or many rows: minutes for each fit
 REJECTION_RULES = ("drs", "mh")
 
 app = cyclopts.App(help=__doc__)
@@ -78,6 +79,8 @@ def release_rows(cases: list[Split]) -> list[tuple[pd.DataFrame, float]]:
 def first_split_scores(split: Split) -> Iterator[dict[str, Any]]:
     """What is too slow to run on every split: the peers, and the default with each rejection rule."""
     for peer in PEERS:
+        if peer == "CTGAN" and split.name in TOO_SLOW_FOR_CTGAN:
+            continue
         rows, seconds = peer_rows(peer, split)
         yield scores(split, peer, rows, fit_s=seconds)
     sampler, seconds = fitted(*split.labelled(), split.seed, rejection=REJECTION_RULES[0])
@@ -101,12 +104,17 @@ def tables(*, data: Path | None = None, out: Path = RESULTS) -> None:
 
 @app.command
 def peers(*, data: Path | None = None, out: Path = RESULTS) -> None:
-    """Measure the peers, the last release and rejection on the first of those splits."""
+    """Measure the peers, and rejection, on the first of those splits."""
+    record("fidelity_peers", [line for split in splits(data, SEEDS[:1]) for line in first_split_scores(split)], out)
+
+
+@app.command
+def release(*, data: Path | None = None, out: Path = RESULTS) -> None:
+    """Measure the last release on the first of those splits."""
     cases = list(splits(data, SEEDS[:1]))
     released = zip(cases, release_rows(cases))
     lines = [scores(case, "version 0.1.0", rows, fit_s=seconds) for case, (rows, seconds) in released]
-    lines += [line for case in cases for line in first_split_scores(case)]
-    record("fidelity_peers", lines, out)
+    record("fidelity_release", lines, out)
 
 
 UNDERTRAINED_STEPS = 200
@@ -199,7 +207,7 @@ def whole(*, data: Path | None = None, out: Path = RESULTS) -> None:
 @app.default
 def everything(*, data: Path | None = None, out: Path = RESULTS) -> None:
     """Run every part."""
-    for part in (tables, peers, weak, rules, whole):
+    for part in (tables, peers, release, weak, rules, whole):
         part(data=data, out=out)
 
 

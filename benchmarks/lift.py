@@ -1,4 +1,4 @@
-"""AugmentedClassifier's average precision on untouched test rows, beside plain boosters, SMOTE and its own ablations."""
+"""AugmentedClassifier's average precision on untouched test rows, beside plain boosters, SMOTE and its ablations."""
 
 import json
 import time

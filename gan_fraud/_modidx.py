@@ -1385,6 +1385,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                                    'gan_fraud/reproduction/experiments.py'),
                                                     'gan_fraud.reproduction.experiments.claims_table': ( 'reproduction/experiments.html#claims_table',
                                                                                                          'gan_fraud/reproduction/experiments.py'),
+                                                    'gan_fraud.reproduction.experiments.in_points': ( 'reproduction/experiments.html#in_points',
+                                                                                                      'gan_fraud/reproduction/experiments.py'),
                                                     'gan_fraud.reproduction.experiments.reproduce': ( 'reproduction/experiments.html#reproduce',
                                                                                                       'gan_fraud/reproduction/experiments.py')},
             'gan_fraud.reproduction.pandey': { 'gan_fraud.reproduction.pandey._draw': ( 'reproduction/pandey.html#_draw',

@@ -10,7 +10,8 @@ import gan_fraud
 
 ROOT = Path(gan_fraud.__file__).parent
 LAYERS = [
-    ["__version__", "checks", "runtime", "style"],
+    ["__version__", "checks"],
+    ["runtime", "style"],
     ["drawings", "storage"],
     ["tables"],
     ["datasets", "features"],

@@ -20,7 +20,7 @@ from .papers import ELKAFHALI, PANDEY
 from ..tables.files import read_table
 
 # %% auto #0
-__all__ = ['EXPERIMENTS', 'FULL_SPLITS', 'QUICK_SPLITS', 'reproduce', 'claims_table']
+__all__ = ['EXPERIMENTS', 'FULL_SPLITS', 'QUICK_SPLITS', 'reproduce', 'in_points', 'claims_table']
 
 # %% ../../nbs/reproduction/experiments.ipynb #5f4e5360
 EXPERIMENTS = {ELKAFHALI: elkafhali, PANDEY: pandey}
@@ -57,15 +57,19 @@ def reproduce(
         _write(Path(out), paper, tables, quick)
     return tables
 
-# %% ../../nbs/reproduction/experiments.ipynb #ebf87630
+# %% ../../nbs/reproduction/experiments.ipynb #dba8b814
 _SCORE_TITLES = {"table1": "The paper's split", "repeated": "Means over the folds", "sweep": "By count"}
+
+
+def in_points(differences: pd.DataFrame) -> list[str]:
+    "Each row's `difference`, with its interval from `low` to `high`, in hundredths."
+    points = 100 * differences[["difference", "low", "high"]].to_numpy()
+    return [f"{change:+.1f} ({low:+.1f} to {high:+.1f})" for change, low, high in points]
 
 
 def claims_table(claims: pd.DataFrame) -> pd.DataFrame:
     "The judged claims, for reading: what each is compared with, the change in points, and the verdict."
-    points = 100 * claims[["difference", "low", "high"]]
-    changes = [f"{change:+.1f} ({low:+.1f} to {high:+.1f})" for change, low, high in points.to_numpy()]
-    table = claims.assign(points=changes).replace({"against": {"none": "no augmentation"}})
+    table = claims.assign(points=in_points(claims)).replace({"against": {"none": "no augmentation"}})
     return table.set_index(["classifier", "claim"])[["against", "points", "verdict"]]
 
 

@@ -4,14 +4,15 @@ import json
 from pathlib import Path
 
 import pandas as pd
-from IPython.display import Markdown
+from IPython.display import HTML, Markdown
 
-from gan_fraud.comparison.intervals import paired_differences
+from gan_fraud.reproduction.experiments import claims_table, in_points
 
 RESULTS = Path(__file__).parent / "results"
 
 
 def read(name):
+    """A recorded table."""
     return pd.read_csv(RESULTS / f"{name}.csv")
 
 
@@ -22,36 +23,23 @@ def provenance(*names):
     return Markdown(f"*From {commands}, on {notes[0]['hardware']}; {notes[0]['software']}.*")
 
 
-def with_intervals(scores, metric, baseline="none"):
-    """Each difference in points, with its interval, as text."""
-    table = paired_differences(scores, metric, baseline)
-    text = table.apply(lambda r: f"{100 * r.difference:+.1f} ({100 * r.low:+.1f} to {100 * r.high:+.1f})", axis=1)
-    return text[table.verdict != "baseline"]
+def _by_classifier(table):
+    """A table for each classifier, under its name."""
+    parts = [
+        f"<p><b>With {name}</b></p>{rows.droplevel(0).reset_index().to_html(index=False, border=0)}"
+        for name, rows in table.groupby(level="classifier", sort=False)
+    ]
+    return HTML("".join(parts))
 
 
-def claim(scores, classifier, method, metric, baseline="none", sign=1):
-    """Whether `method` moves `metric` in the direction `sign`, judged by that one pair's corrected interval."""
-    pair = scores[(scores.classifier == classifier) & scores.method.isin([method, baseline])]
-    verdict = paired_differences(pair, metric, baseline).verdict[classifier, method]
-    words = (
-        "cannot be told from noise"
-        if verdict == "unclear"
-        else "holds"
-        if (verdict == "better") == (sign > 0)
-        else "does not hold"
-    )
-    return {"points (95% interval)": with_intervals(pair, metric, baseline).iloc[0], "verdict": words}
+def claims_by_classifier(claims):
+    """A paper's judged claims."""
+    return _by_classifier(claims_table(claims))
 
 
-def lifts(name, metric="average_precision"):
-    """A part of the lift study, with each score's paired difference from no augmentation."""
-    scores, keys = read(name), ["data", "split", "classifier"]
-    plain = scores[scores.method == "none"].set_index(keys)[metric].rename("plain")
-    return scores.join(plain, on=keys).assign(lift=lambda table: table[metric] - table.plain)
-
-
-def by_group(scores):
-    """Each method's mean lift on the small tables together, and on the two others."""
-    means = scores.pivot_table(index="method", columns="data", values="lift").rename_axis(index=None, columns=None)
-    large = ["creditcard", "fraud_oracle"]
-    return means[large].assign(**{"nine small tables": means.drop(columns=large).mean(axis=1)}).iloc[:, [2, 0, 1]]
+def changes(differences):
+    """Each method's change from no augmentation, in points, with its interval."""
+    shown = differences[(differences.method != "none") & (differences.metric != "f1")]
+    shown = shown.assign(points=in_points(shown), metric=shown.metric.str.replace("_", " "))
+    table = shown.set_index(["classifier", "method", "metric"]).points.unstack(sort=False)
+    return _by_classifier(table.rename_axis(columns=None))

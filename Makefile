@@ -9,7 +9,7 @@ RUN_NOTEBOOKS = LOKY_MAX_CPU_COUNT=1 OMP_NUM_THREADS=1 $(BIN)/nbdev-test
 PYTEST = -m pytest --quiet --numprocesses 2 --dist worksteal
 export PATH := $(abspath $(BIN)):$(PATH)
 
-.PHONY: demo test lint oldest export notebooks docs serve lab bench lift
+.PHONY: demo test lint oldest export notebooks docs serve lab bench lift verdicts
 
 demo: $(VENV)/.package ## Compare the methods on the embedded card data, and write out/report.html
 	$(BIN)/gan-fraud compare
@@ -50,11 +50,21 @@ lab: $(VENV)/.dev ## Open the notebooks in Jupyter
 	$(PIP) jupyterlab
 	$(BIN)/jupyter lab nbs
 
-bench: $(VENV)-peers/.peers ## Speed, fidelity and scale. DATA=folder runs them on your tables
-	for part in speed fidelity features; do $(PEERS) -m benchmarks.$$part $(DATA_FLAG) || exit; done
+bench: $(VENV)-peers/.peers $(VENV)/.dev ## Speed, fidelity, serving and scale. DATA=folder runs them on your tables
+	$(PEERS) -m benchmarks.speed
+	$(PEERS) -m benchmarks.fidelity $(DATA_FLAG)
+	$(BIN)/python -m benchmarks.serving speed
+	$(BIN)/python -m benchmarks.serving agreement $(DATA_FLAG)
+	$(BIN)/python -m benchmarks.serving thresholds $(DATA_FLAG)
+	$(BIN)/python -m benchmarks.streaming
+	$(PEERS) -m benchmarks.features $(DATA_FLAG)
 
-lift: $(VENV)/.dev ## The lift study
-	$(BIN)/python -m benchmarks.lift $(DATA_FLAG)
+lift: $(VENV)/.dev ## The lift study, and the time and memory of a fit
+	for part in plain smote augmented unlabelled; do $(BIN)/python -m benchmarks.lift $$part $(DATA_FLAG) || exit; done
+	for part in speed memory; do $(BIN)/python -m benchmarks.fitting $$part $(DATA_FLAG) || exit; done
+
+verdicts: $(VENV)/.dev ## The simulation of the intervals. It needs DATA=folder
+	$(BIN)/python -m benchmarks.verdicts $(DATA_FLAG)
 
 $(VENV)/.package: settings.ini constraints.txt
 	$(PYTHON) -m venv $(VENV)
@@ -75,5 +85,5 @@ $(VENV)-oldest/.package: settings.ini
 # The peers hold pandas and others at older versions, so they get an environment of their own.
 $(VENV)-peers/.peers: settings.ini constraints.txt
 	$(PYTHON) -m venv $(VENV)-peers
-	$(PEERS) -m pip install --quiet $$(grep '^torch==' constraints.txt) psutil --editable '.[peers,onnx]'
+	$(PEERS) -m pip install --quiet $$(grep '^torch==' constraints.txt) psutil --editable '.[peers]'
 	touch $@

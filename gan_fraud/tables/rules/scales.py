@@ -159,7 +159,7 @@ class Grid:
 
 Scale = Levels | Grid
 
-# %% ../../../nbs/tables/rules/scales.ipynb #aa9e10b8
+# %% ../../../nbs/tables/rules/scales.ipynb #6f5e4e70
 def fit_scale(values: pd.Series, column: Column) -> Scale | None:
     "The scale of the real `values` of a column, or None if rules should leave it alone."
     if column.kind == "identifier" or column.role in ("email", "card") or values.nunique(dropna=False) < 2:
@@ -169,7 +169,8 @@ def fit_scale(values: pd.Series, column: Column) -> Scale | None:
         return Grid.fit(values) if is_flag else Levels.fit(values)
     if values.dtype.kind in "iu" and max(int(values.max()), -int(values.min())) >= LARGEST_EXACT:
         return Levels.fit(values)
-    if np.isnan(to_floats(values)).all():
+    is_lost = np.isnan(to_floats(values))
+    if is_lost.all() or is_lost.sum() > values.isna().sum():  # a repair could not write an infinite value back
         return None
     return Grid.fit(values, keep_range=column.role != "birth date")
 

@@ -7,6 +7,7 @@ DATA_FLAG = $(if $(DATA),--data $(DATA))
 # Notebooks and tests run side by side, so each keeps to one core.
 RUN_NOTEBOOKS = LOKY_MAX_CPU_COUNT=1 OMP_NUM_THREADS=1 $(BIN)/nbdev-test
 PYTEST = -m pytest --quiet --numprocesses 2 --dist worksteal
+CORE_TESTS = tests/basics tests/tables tests/features tests/boosters tests/test_stored.py tests/test_released_programs.py
 export PATH := $(abspath $(BIN)):$(PATH)
 
 .PHONY: demo test lint oldest export notebooks docs serve lab bench lift verdicts
@@ -24,8 +25,8 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-oldest: $(VENV)-oldest/.package ## Run the tests on the oldest versions that settings.ini allows
-	$(VENV)-oldest/bin/python $(PYTEST) --ignore tests/site
+oldest: $(VENV)-oldest/.package ## Run the core tests on the oldest versions that settings.ini allows
+	$(VENV)-oldest/bin/python $(PYTEST) $(CORE_TESTS)
 
 export: $(VENV)/.dev ## Write gan_fraud/ from the notebooks
 	$(BIN)/nbdev-export

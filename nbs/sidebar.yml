@@ -31,6 +31,7 @@ website:
           - studies/verdicts.ipynb
           - studies/speed.ipynb
           - studies/serving.ipynb
+          - studies/scale.ipynb
           - studies/elkafhali2022.ipynb
           - studies/pandey2020.ipynb
           - studies/departures.ipynb

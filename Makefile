@@ -42,6 +42,7 @@ docs: $(VENV)/.dev ## Render the site into _docs/ and the README, and check the 
 	$(BIN)/nbdev-docs
 	@# Quarto loads these from outside for any table, in case it is a widget. None is.
 	find _docs -name '*.html' -exec perl -pi -e 's,<script[^>]*(requirejs\@|jquery\@|>define\(.jquery).*?</script>,,g' {} +
+	$(BIN)/python nbs/trim_search.py
 	$(BIN)/python $(PYTEST) tests/site
 
 serve: ## Serve the rendered site on http://127.0.0.1:8000, which its search needs

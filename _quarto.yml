@@ -1,6 +1,5 @@
 project:
   type: website
-  post-render: trim_search.py
 
 format:
   html:

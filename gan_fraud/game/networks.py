@@ -113,7 +113,7 @@ def evaluate(
     outputs = forward(parts[:n_layers], parts[n_layers:], torch.from_numpy(x)[None])
     return outputs[-1][0].numpy()
 
-# %% ../../nbs/game/networks.ipynb #23331181
+# %% ../../nbs/game/networks.ipynb #ca808c17
 BETAS = (0.5, 0.9)  # Adam's memories of the gradient and its square: short, since the opponent keeps changing
 
 
@@ -141,7 +141,7 @@ class Adam:
             self.count.add_(1)
             torch._fused_adamw_(*state, lr=rate, **self.options)
         else:
-            unfused = self.options | {"foreach": False, "capturable": rate.is_cuda}
+            unfused: dict[str, Any] = self.options | {"foreach": False, "capturable": rate.is_cuda}
             adamw(*state, lr=rate, **unfused)
 
 # %% ../../nbs/game/networks.ipynb #c636dd03

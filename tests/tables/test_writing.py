@@ -54,9 +54,9 @@ def test_rows_past_a_workbooks_limit_are_refused(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("name", ["out.json", "out.xls", "out", "out.parquet.gz"])
-def test_an_unknown_ending_is_refused(name):
+def test_an_unknown_ending_is_refused(name, tmp_path):
     with pytest.raises(ValueError, match="no ending that can be written"):
-        check_output(name)
+        check_output(tmp_path / name)
 
 
 @posix_only

@@ -61,8 +61,9 @@ bench: $(VENV)-peers/.peers $(VENV)/.dev ## Speed, fidelity, serving and scale. 
 	$(BIN)/python -m benchmarks.streaming
 	$(PEERS) -m benchmarks.features $(DATA_FLAG)
 
-lift: $(VENV)/.dev ## The lift study, and the time and memory of a fit
+lift: $(VENV)-peers/.peers $(VENV)/.dev ## The lift study, and the time and memory of a fit
 	for part in plain smote augmented unlabelled; do $(BIN)/python -m benchmarks.lift $$part $(DATA_FLAG) || exit; done
+	$(PEERS) -m benchmarks.lift autogluon $(DATA_FLAG)
 	for part in speed memory; do $(BIN)/python -m benchmarks.fitting $$part $(DATA_FLAG) || exit; done
 
 verdicts: $(VENV)/.dev ## The simulation of the intervals. It needs DATA=folder

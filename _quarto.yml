@@ -9,7 +9,7 @@ format:
     format-links: false
     html-math-method: mathml
     highlight-style: a11y
-    code-overflow: scroll
+    code-overflow: wrap
     grid:
       body-width: 1000px
       margin-width: 180px

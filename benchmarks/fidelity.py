@@ -21,9 +21,11 @@ from gan_fraud import GANOverSampler
 from gan_fraud.checks import Notice
 from gan_fraud.runtime import one_thread
 
-SEEDS = range(100, 103)  # no default was chosen on these
+SEEDS = range(110, 113)  # no default was chosen on these
 TOO_SLOW_FOR_CTGAN = ("sales_reports", "taiwan_default")  # many levels or many rows: minutes for each fit
 REJECTION_RULES = ("drs", "mh")
+N_DRAWS = 3  # from each fit of ours, since the detector's noise would otherwise hide what its parts add
+LARGE_DRAW = 20_000
 
 app = cyclopts.App(help=__doc__)
 cpu_timed = partial(timed, clock=time.process_time)
@@ -35,16 +37,22 @@ def fitted(X: pd.DataFrame, y: np.ndarray, seed: int, **options: Any) -> tuple[G
     return cpu_timed(lambda: sampler.fit(X, y))
 
 
-def scores(split: Split, generator: str, rows: pd.DataFrame, **notes: float) -> dict[str, Any]:
-    """One line of results."""
+def scores(split: Split, generator: str, *draws: pd.DataFrame, **notes: float) -> dict[str, Any]:
+    """One line of results: the means over some `draws` of rows."""
     return {
         "data": split.name,
         "split": split.seed,
         "generator": generator,
-        "detection_auc": detection_auc(split.held_out, rows),
-        "closer_share": closer_share(split.train, split.held_out, rows),
+        "detection_auc": np.mean([detection_auc(split.held_out, rows) for rows in draws]),
+        "closer_share": np.mean([closer_share(split.train, split.held_out, rows) for rows in draws]),
         **notes,
     }
+
+
+def draws(sampler: GANOverSampler, split: Split, size: int | None = None) -> list[pd.DataFrame]:
+    """Several draws of as many rows as are held out, or of `size` rows that are then cut to that."""
+    n = len(split.held_out)
+    return [sampler.sample(size or n, seed)[:n] for seed in range(N_DRAWS)]
 
 
 # The release runs in another process, which replaces a pickle of cases with one of results.
@@ -85,15 +93,18 @@ def first_split_scores(split: Split) -> Iterator[dict[str, Any]]:
         yield scores(split, peer, rows, fit_s=seconds)
     sampler, seconds = fitted(*split.labelled(), split.seed, rejection=REJECTION_RULES[0])
     for rule in REJECTION_RULES:
-        rows = sampler.set_params(rejection=rule).sample(len(split.held_out))
-        yield scores(split, f"default with {rule}", rows, fit_s=seconds, n_steps=sampler.n_steps_)
+        sampler.set_params(rejection=rule)
+        yield scores(split, f"default with {rule}", *draws(sampler, split), fit_s=seconds, n_steps=sampler.n_steps_)
 
 
 def default_scores(split: Split) -> Iterator[dict[str, Any]]:
     """The default, and the trees that it starts from."""
     for name, options in {"default": {}, "trees alone": {"n_steps": 0}}.items():
         sampler, seconds = fitted(*split.labelled(), split.seed, **options)
-        yield scores(split, name, sampler.sample(len(split.held_out)), fit_s=seconds, n_steps=sampler.n_steps_)
+        notes = {"fit_s": seconds, "n_steps": sampler.n_steps_}
+        yield scores(split, name, *draws(sampler, split), **notes)
+        if name == "default":
+            yield scores(split, "part of a large draw", *draws(sampler, split, LARGE_DRAW), **notes)
 
 
 @app.command
@@ -139,8 +150,8 @@ def weak(*, data: Path | None = None, out: Path = RESULTS) -> None:
         options = {"recipe": "textbook", "n_steps": UNDERTRAINED_STEPS, "rejection": REJECTION_RULES[0]}
         sampler, _ = fitted(*split.labelled(), split.seed, **options)
         for rule in (None, *REJECTION_RULES):
-            rows = sampler.set_params(rejection=rule).sample(len(split.held_out))
-            lines.append(scores(split, rule or "none", rows))
+            sampler.set_params(rejection=rule)
+            lines.append(scores(split, rule or "none", *draws(sampler, split)))
     record("fidelity_weak", lines, out)
 
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Literal
 
 import cyclopts
@@ -156,6 +157,27 @@ def augmented_part(split: Split) -> Scored:
         yield "derived columns only", plain.probability(test_table), {}
 
 
+def autogluon_part(split: Split) -> Scored:
+    """AutoGluon's ensemble, and one LightGBM distilled from it. Each step may take half the time of our own fit."""
+    if split.name not in REAL_TABLES:
+        return
+    from autogluon.tabular import TabularPredictor  # only the peers' environment has it
+
+    seconds = scores("augmented", split.path, split.seed)[0]["cpu_seconds"]
+    features = Features.fit(split.X)
+    table = features.transform(split.X).assign(label=split.y)
+    test_table = features.transform(split.X_test)
+    with TemporaryDirectory() as folder:
+        predictor = TabularPredictor("label", eval_metric="average_precision", path=folder, verbosity=0)
+        start = time.process_time()
+        predictor.fit(table, time_limit=seconds / 2, num_cpus=1, num_gpus=0)
+        ensemble = predictor.model_best
+        students = predictor.distill(time_limit=seconds / 2, hyperparameters={"GBM": {"ag_args_fit": {"num_cpus": 1}}})
+        notes = {"cpu_seconds": time.process_time() - start}
+        for name, model in {"autogluon ensemble": ensemble, "autogluon distilled": students[0]}.items():
+            yield name, predictor.predict_proba(test_table, model)[1].to_numpy(), notes
+
+
 def unlabelled_part(split: Split) -> Scored:
     """With and without unlabelled rows: the sales that nobody inspected, or most of another table's training rows."""
     if split.name == "sales_reports":
@@ -176,6 +198,7 @@ PARTS: dict[str, Callable[[Split], Scored]] = {
     "plain": plain_part,
     "smote": smote_part,
     "augmented": augmented_part,
+    "autogluon": autogluon_part,
     "unlabelled": unlabelled_part,
 }
 
@@ -197,11 +220,11 @@ def scores(part: str, path: Path | None, seed: int) -> list[dict[str, Any]]:
 
 
 def main(
-    part: Literal["plain", "smote", "augmented", "unlabelled"],
+    part: Literal["plain", "smote", "augmented", "autogluon", "unlabelled"],
     *,
     data: Path | None = None,
     splits: int = 10,
-    first_seed: int = 40,
+    first_seed: int = 50,
     out: Path = RESULTS,
 ) -> None:
     """Run one part of the study. Finished splits are kept in out/lift: delete that folder when the code changes."""

@@ -78,11 +78,11 @@ class Viewer:
             ranks[:, j] = np.interp(numbers[:, j], values, first + counts / 2) / N_QUANTILES
         return (ranks - 0.5) * np.sqrt(12)  # uniform, with a variance of 1
 
-# %% ../../nbs/augmented/members.ipynb #3cedaf35
+# %% ../../nbs/augmented/members.ipynb #ad6c89d6
 N_NETWORKS = 4
 HIDDEN_WIDTH = 64
-FRAUDS_PER_BATCH = 32
-OTHERS_PER_BATCH = 96
+FRAUDS_PER_BATCH = 10
+OTHERS_PER_BATCH = 118
 INPUT_NOISE = 0.1
 LEARNING_RATE = 0.01
 WARM_UP_STEPS = 20

@@ -30,7 +30,7 @@ def lookup(table: np.ndarray, positions: np.ndarray) -> np.ndarray:
     values += halves
     return values
 
-# %% ../../nbs/sampler/quantiles.ipynb #5424bdd7
+# %% ../../nbs/sampler/quantiles.ipynb #2d18702e
 N_CELLS = 2048
 MIN_SCORE_RANGE = 1e-6
 
@@ -82,12 +82,28 @@ class Bins:
         floors = np.floor(places)
         cells = floors.astype(np.intp) + (self.stretches * N_CELLS).take(bins)
         first_bins = np.flatnonzero(np.diff(self.stretches, prepend=-1))
-        counts = np.bincount(cells, minlength=len(first_bins) * N_CELLS).reshape(-1, N_CELLS)
+        lengths = np.add.reduceat(self.widths, first_bins)
+        is_fixed = self.widths == 0
+        has_holes = (is_fixed & (lengths.take(self.stretches) > 0)).any()
 
-        steps = np.add.reduceat(self.widths, first_bins) / counts.sum(axis=1).clip(min=1)
-        widths = (counts * steps[:, None]).astype(np.float32)
-        lows = self.lows[first_bins, None] + widths.cumsum(axis=1) - widths
-        return lows.take(cells) + widths.take(cells) * (places - floors)
+        counted = cells[~is_fixed.take(bins)] if has_holes else cells
+        counts = np.bincount(counted, minlength=len(first_bins) * N_CELLS).reshape(-1, N_CELLS)
+        widths = (counts * (lengths / counts.sum(axis=1).clip(min=1))[:, None]).astype(np.float32)
+        offsets = widths.cumsum(axis=1) - widths
+        within = widths.take(cells) * (places - floors)
+        if not has_holes:
+            return (self.lows[first_bins, None] + offsets).take(cells) + within
+
+        before = lengths.cumsum() - lengths
+        spaced = self._past_holes((before[:, None] + offsets).take(cells) + within)
+        return np.where(is_fixed.take(bins), self.lows.take(bins), spaced)
+
+    def _past_holes(self, distances: np.ndarray) -> np.ndarray:
+        "The encoded values that lie these distances along the bins that have a width."
+        widths = self.widths[self.widths > 0]
+        starts = widths.cumsum() - widths
+        shifts = self.lows[self.widths > 0] - starts
+        return distances + shifts.take(np.searchsorted(starts[1:], distances, "right"))
 
 # %% ../../nbs/sampler/quantiles.ipynb #554b829f
 BREAK_NEIGHBOURS = 8  # the steps on each side that a step is compared with
@@ -117,14 +133,14 @@ def _smoothed(knots: np.ndarray, is_kept: np.ndarray, stride: int) -> np.ndarray
     kept = np.flatnonzero(is_kept | is_in_tail | (positions % stride == 0))
     return lookup(knots[kept], np.interp(positions, kept, np.arange(len(kept))))
 
-# %% ../../nbs/sampler/quantiles.ipynb #2bfa583a
-MAX_KNOTS = 1024
+# %% ../../nbs/sampler/quantiles.ipynb #568f6976
+MAX_KNOTS = 4096
 MIN_REPEATS = 3  # two equal amounts may be chance
 MAX_DISCRETE_VALUES = 32  # a column with no more, each repeated, has nothing valid between its values
 MIN_DISCRETE_REPEATS = 4
 MAX_ROWS_PER_BIN = 10
 MIN_BINS = 16  # a small class has narrower bins, or it could show no dependence at all
-MAX_BINS = 240  # with its repeated values, a column then usually fits in a byte
+MAX_BINS = 800  # more would slow the trees of a large class, and sharpen them little
 MIN_SPIKE_SHARE = 0.15
 SPIKE_RATIO = 3
 
@@ -134,6 +150,12 @@ def _is_spike(repeats: np.ndarray) -> np.ndarray:
     padded = np.pad(repeats, 1)
     rarer_neighbour = np.minimum(padded[:-2], padded[2:])
     return (repeats >= MIN_SPIKE_SHARE * repeats.sum()) & (repeats >= SPIKE_RATIO * rarer_neighbour)
+
+
+def _stands_out(repeats: np.ndarray) -> np.ndarray:
+    "Which values are far commoner than both of their neighbours, as a round price is."
+    padded = np.pad(repeats, 1)
+    return repeats >= SPIKE_RATIO * np.maximum(padded[:-2], padded[2:])
 
 
 @dataclass
@@ -201,9 +223,11 @@ class Quantiles:
         positions = np.arange(n_knots)
         is_new_value = np.r_[True, self.knots[1:] != self.knots[:-1]]
         runs = is_new_value.cumsum() - 1
-        is_fixed = self.is_exact & _is_spike(np.bincount(runs))[runs]
+        repeats = np.bincount(runs)
+        is_spike = self.is_exact & _is_spike(repeats)[runs]
+        is_fixed = is_spike | (self.is_exact & _stands_out(repeats)[runs])
 
-        starts_stretch = is_new_value & (is_fixed | np.roll(is_fixed, 1))
+        starts_stretch = is_new_value & (is_spike | np.roll(is_spike, 1))
         starts_stretch[np.r_[0, self.breaks]] = True
         starts_bin = starts_stretch | (is_new_value & (self.is_exact | np.roll(self.is_exact, 1)))
         starts_bin |= ~self.is_exact & (positions % self.bin_width == 0)

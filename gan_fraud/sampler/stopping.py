@@ -15,8 +15,8 @@ from ..runtime import draw_seed
 from .synthesizer import Synthesizer
 
 # %% auto #0
-__all__ = ['NEIGHBOURS', 'MIN_SQUARED_DISTANCE', 'CHECKPOINT_SHARES', 'MAX_HELD_ROWS', 'GENERATED_ROWS', 'held_out_distance',
-           'checkpoints', 'choose_steps']
+__all__ = ['NEIGHBOURS', 'MIN_SQUARED_DISTANCE', 'CHECKPOINT_SHARES', 'MAX_HELD_ROWS', 'GENERATED_ROWS', 'MIN_GAIN',
+           'held_out_distance', 'checkpoints', 'choose_steps']
 
 # %% ../../nbs/sampler/stopping.ipynb #47e7c8ee
 NEIGHBOURS = 5
@@ -29,10 +29,11 @@ def held_out_distance(held: np.ndarray, generated: np.ndarray) -> float:
     nearest = np.partition(squares, NEIGHBOURS, axis=1)[:, :NEIGHBOURS]
     return float(np.log(nearest + MIN_SQUARED_DISTANCE).mean() / 2)
 
-# %% ../../nbs/sampler/stopping.ipynb #730b4cc0
+# %% ../../nbs/sampler/stopping.ipynb #509b88a9
 CHECKPOINT_SHARES = (0.25, 0.5)  # of the steps; the start and the end are candidates too
 MAX_HELD_ROWS = 1000
 GENERATED_ROWS = 2048
+MIN_GAIN = 0.01  # in the log of the distance
 
 
 def checkpoints(n_steps: int) -> list[int]:
@@ -46,11 +47,12 @@ def choose_steps(
     conditioner: Conditioner,
     rng: np.random.Generator,
 ) -> int:
-    "The number of steps with the lowest held-out distance. Of equals, the fewest."
+    "The number of steps with the lowest held-out distance, or 0 if that is hardly lower than the start's."
     seed = draw_seed(rng)
     held = rng.permutation(held)[:MAX_HELD_ROWS]
     distances = {}
     for n_steps, synthesizer in sorted(candidates.items()):
         generated = synthesizer.draw(GENERATED_ROWS, conditioner, np.random.default_rng(seed)).encoded
         distances[n_steps] = held_out_distance(synthesizer.encoder.widen(held), synthesizer.encoder.widen(generated))
-    return min(distances, key=distances.__getitem__)
+    best = min(distances, key=distances.__getitem__)
+    return best if distances[0] - distances[best] >= MIN_GAIN else 0

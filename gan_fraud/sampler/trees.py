@@ -19,10 +19,11 @@ from .encoding import Encoder
 from .quantiles import Bins
 
 # %% auto #0
-__all__ = ['LEAF', 'MAX_LEVEL_TARGETS', 'MISSING_WEIGHT', 'PREDICTOR_SHARE', 'MAX_FOLLOWER_SPREAD', 'MIN_ROWS_PER_LEVEL',
-           'MIN_DIFFERING_PAIRS', 'MAX_ENTITIES', 'COMPARED_ROWS', 'MAX_CHAINS', 'MIN_CHAINS', 'MAX_PREDICTORS',
-           'MAX_FOLLOWER_TARGETS', 'MAX_CHAIN_ROWS', 'MAX_WORK', 'MAX_LEAF_SIZE', 'MAX_COARSE_LEAF_SIZE',
-           'MAX_COARSE_BINS', 'MIN_LEAF_SIZE', 'MIN_LEAVES', 'Tree', 'Chains', 'TreeSynthesizer']
+__all__ = ['LEAF', 'MAX_LEVEL_TARGETS', 'MISSING_WEIGHT', 'PREDICTOR_SHARE', 'LARGE_CLASS', 'MAX_FOLLOWER_SPREAD',
+           'MIN_ROWS_PER_LEVEL', 'MIN_DIFFERING_PAIRS', 'MAX_ENTITIES', 'COMPARED_ROWS', 'MAX_CHAINS', 'MIN_CHAINS',
+           'MAX_PREDICTORS', 'MAX_FOLLOWER_TARGETS', 'MAX_CHAIN_ROWS', 'MAX_ROWS_IN_ALL_CHAINS', 'MAX_WORK',
+           'MAX_LEAF_SIZE', 'MAX_COARSE_LEAF_SIZE', 'MAX_COARSE_BINS', 'MIN_LEAF_SIZE', 'MIN_LEAVES', 'Tree', 'Chains',
+           'TreeSynthesizer']
 
 # %% ../../nbs/sampler/trees.ipynb #25758625
 LEAF = -1
@@ -60,10 +61,11 @@ class Tree:
         places *= self.sizes.astype(float).take(leaves)
         return self.contents.take(firsts.take(leaves) + places.astype(np.intp))
 
-# %% ../../nbs/sampler/trees.ipynb #5dac7358
+# %% ../../nbs/sampler/trees.ipynb #f187ac09
 MAX_LEVEL_TARGETS = 16
 MISSING_WEIGHT = 2.0  # gives a column that is half missing the variance of a normal score
 PREDICTOR_SHARE = 0.7  # offered to each split, so that the chains' trees differ
+LARGE_CLASS = 2_500  # rows. With more, a tree's splits owe little to chance, and it is offered every predictor
 
 
 def _targets(own: np.ndarray, bins: Bins) -> np.ndarray:
@@ -87,7 +89,8 @@ def _fit_tree(
     if len(predictors) == 0:
         return Tree(column, np.array([LEAF]), np.array([0]), np.array([len(own)]), np.sort(own))
     inputs = found[predictors].T.astype(np.float32)
-    n_offered = int(np.ceil(PREDICTOR_SHARE * len(predictors)))
+    share = 1 if len(own) > LARGE_CLASS else PREDICTOR_SHARE
+    n_offered = int(np.ceil(share * len(predictors)))
     model = DecisionTreeRegressor(min_samples_leaf=leaf_size, max_features=n_offered, random_state=seed)
     with sklearn.config_context(skip_parameter_validation=True):  # the checks would take as long as a small tree
         model.fit(inputs, targets, check_input=False)
@@ -151,12 +154,13 @@ def _with_followers(order: np.ndarray, leaders: dict[int, int]) -> np.ndarray:
             group.append(column)
     return np.array([column for group in groups.values() for column in group], int)
 
-# %% ../../nbs/sampler/trees.ipynb #785a7d06
+# %% ../../nbs/sampler/trees.ipynb #78b6b2bb
 MAX_CHAINS = 8
 MIN_CHAINS = 2
 MAX_PREDICTORS = 32
 MAX_FOLLOWER_TARGETS = 4
-MAX_CHAIN_ROWS = 20_000
+MAX_CHAIN_ROWS = 30_000
+MAX_ROWS_IN_ALL_CHAINS = 90_000  # the trees of a large class are deep, and have few blind spots
 MAX_WORK = 10**8  # chains x trees x rows x predictors: about twenty seconds
 MAX_LEAF_SIZE = 24  # smaller leaves copy real rows, and larger ones blur the dependence
 MAX_COARSE_LEAF_SIZE = 14  # for a number with few values, whose dependence small moves cannot mend
@@ -233,7 +237,7 @@ class Chains:
         found = found.astype(_byte_type(bins))
         work_per_row = max(n_columns * min(n_columns, MAX_PREDICTORS), 1)
         n_used = min(n_rows, MAX_CHAIN_ROWS, MAX_WORK // (MIN_CHAINS * work_per_row))
-        n_chains = min(max_chains, MAX_WORK // (n_used * work_per_row))
+        n_chains = min(max_chains, MAX_ROWS_IN_ALL_CHAINS // n_used, MAX_WORK // (n_used * work_per_row))
         relatedness = _relatedness(found[:, rng.permutation(n_rows)[:COMPARED_ROWS]])
         leaders = _find_leaders(found[:, rng.permutation(n_rows)[:n_used]], bins, rng)
 

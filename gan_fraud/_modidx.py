@@ -1304,6 +1304,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                              'gan_fraud/game/settings.py'),
                                          'gan_fraud.game.settings.Settings.critic_updates': ( 'game/settings.html#settings.critic_updates',
                                                                                               'gan_fraud/game/settings.py'),
+                                         'gan_fraud.game.settings.Settings.first_rate': ( 'game/settings.html#settings.first_rate',
+                                                                                          'gan_fraud/game/settings.py'),
                                          'gan_fraud.game.settings.Settings.hardware': ( 'game/settings.html#settings.hardware',
                                                                                         'gan_fraud/game/settings.py'),
                                          'gan_fraud.game.settings.Settings.steps_for': ( 'game/settings.html#settings.steps_for',

@@ -19,7 +19,7 @@ from .networks import has_bfloat16, torch
 # %% auto #0
 __all__ = ['RECIPES', 'MIN_STEPS', 'STEP_ROUNDING', 'OPERATIONS_PER_WEIGHT', 'MIN_GPU_OPERATIONS', 'Recipe', 'Settings']
 
-# %% ../../nbs/game/settings.ipynb #7191b615
+# %% ../../nbs/game/settings.ipynb #1ca9479f
 @dataclass(frozen=True)
 class Recipe:
     "The ways in which the training of the two recipes differs."
@@ -30,6 +30,7 @@ class Recipe:
     auxiliary_move_penalty: float  # the same beside an auxiliary loss, whose purpose is to move rows
     last_scale: float  # of the generator's last starting weights; a small one starts by moving nothing
     n_critic: int  # unless it is given
+    learning_rate: float  # likewise
     steps_per_root_row: int
     max_steps: int
 
@@ -38,10 +39,11 @@ RECIPES = {
     "tuned": Recipe(
         decays=True,
         instance_noise=0.05,
-        move_penalty=1.0,
+        move_penalty=0.5,
         auxiliary_move_penalty=0.1,
         last_scale=0.01,
         n_critic=2,
+        learning_rate=5e-3,
         steps_per_root_row=16,
         max_steps=2000,
     ),
@@ -52,12 +54,13 @@ RECIPES = {
         auxiliary_move_penalty=0.0,
         last_scale=1.0,
         n_critic=3,
+        learning_rate=2e-3,
         steps_per_root_row=50,
         max_steps=5000,
     ),
 }
 
-# %% ../../nbs/game/settings.ipynb #6586d8bb
+# %% ../../nbs/game/settings.ipynb #c8e815e0
 MIN_STEPS = 300
 STEP_ROUNDING = 50  # so that the folds of one table, which differ by a few rows, train as one stack
 OPERATIONS_PER_WEIGHT = 20  # for one row of a critic's update: real, generated and mixed, forward and back
@@ -71,7 +74,7 @@ class Settings:
     n_steps: int | None = None
     n_critic: int | None = None
     batch_size: int = 64
-    learning_rate: float = 2e-3
+    learning_rate: float | None = None
     generator_layers: Sequence[int] = (64, 64)
     critic_layers: Sequence[int] = (128, 64)
     recipe: str = "tuned"
@@ -91,6 +94,11 @@ class Settings:
     def critic_updates(self) -> int:
         "The critic's updates in each step."
         return RECIPES[self.recipe].n_critic if self.n_critic is None else self.n_critic
+
+    @property
+    def first_rate(self) -> float:
+        "Adam's learning rate, before any decay."
+        return RECIPES[self.recipe].learning_rate if self.learning_rate is None else self.learning_rate
 
     def steps_for(self, n_rows: int) -> int:
         "The number of generator steps for a class of `n_rows`."

@@ -155,7 +155,7 @@ class _Replay:
         with torch.cuda.graph(self.graph, stream=stream, capture_error_mode="thread_local"):
             self.losses = self.step(self.batch)
 
-# %% ../../nbs/game/training.ipynb #ef0b1d87
+# %% ../../nbs/game/training.ipynb #2bacff1c
 MAX_SPAN_STEPS = 64
 MAX_SPAN_VALUES = 2**19  # in one GAN's real rows, so that a span's batches stay in the processor's cache
 
@@ -191,7 +191,7 @@ def _new_game(variant: Variant, stack: Sequence[Examples], settings: Settings, d
         auxiliary_network=MLP([width, *auxiliary.layers], rngs, device=device) if auxiliary else None,
         head=Head(width, [] if first.start else first.blocks, device),  # a start's blocks are chosen already
         batch_size=settings.batch_size,
-        learning_rate=settings.learning_rate,
+        learning_rate=settings.first_rate,
         move_penalty=recipe.auxiliary_move_penalty if auxiliary else recipe.move_penalty,
     )
 

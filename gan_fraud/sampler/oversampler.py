@@ -67,7 +67,7 @@ def _other_rows(labels: np.ndarray, label: Any, rng: np.random.Generator) -> np.
 def _at_least(low: int) -> Interval:
     return Interval(Integral, low, None, closed="left")
 
-# %% ../../nbs/sampler/oversampler.ipynb #dfb7e45b
+# %% ../../nbs/sampler/oversampler.ipynb #8e08595f
 class GANOverSampler(BaseOverSampler):
     """Oversample the rare classes of a table with a GAN.
 
@@ -97,7 +97,7 @@ class GANOverSampler(BaseOverSampler):
         "n_steps": [_at_least(0), None],
         "n_critic": [_at_least(1), None],
         "batch_size": [_at_least(1)],
-        "learning_rate": [Interval(Real, 0, None, closed="neither")],
+        "learning_rate": [Interval(Real, 0, None, closed="neither"), None],
         "random_state": ["random_state", np.random.Generator],
         "verbose": ["verbose", None],
     }
@@ -118,7 +118,7 @@ class GANOverSampler(BaseOverSampler):
         n_steps: int | None = None,  # generator steps; by default as many as held-out rows say help
         n_critic: int | None = None,  # critic updates in each step: 2, or 3 with the textbook recipe
         batch_size: int = Settings.batch_size,  # real rows in each update, with as many generated ones
-        learning_rate: float = Settings.learning_rate,  # Adam's, for both networks
+        learning_rate: float | None = None,  # Adam's, for both networks; by default 0.005, or 0.002 for the textbook
         generator_layers: Sequence[int] = Settings.generator_layers,  # hidden widths
         critic_layers: Sequence[int] = Settings.critic_layers,  # likewise
         recipe: str = "tuned",  # or "textbook", the papers' GAN: from noise, on values as they are, with no rules

@@ -29,11 +29,11 @@ def held_out_distance(held: np.ndarray, generated: np.ndarray) -> float:
     nearest = np.partition(squares, NEIGHBOURS, axis=1)[:, :NEIGHBOURS]
     return float(np.log(nearest + MIN_SQUARED_DISTANCE).mean() / 2)
 
-# %% ../../nbs/sampler/stopping.ipynb #509b88a9
+# %% ../../nbs/sampler/stopping.ipynb #006c6612
 CHECKPOINT_SHARES = (0.25, 0.5)  # of the steps; the start and the end are candidates too
 MAX_HELD_ROWS = 1000
 GENERATED_ROWS = 2048
-MIN_GAIN = 0.01  # in the log of the distance
+MIN_GAIN = 0.02  # in the log of the distance
 
 
 def checkpoints(n_steps: int) -> list[int]:

@@ -109,7 +109,7 @@ def default_scores(split: Split) -> Iterator[dict[str, Any]]:
 
 @app.command
 def tables(*, data: Path | None = None, out: Path = RESULTS) -> None:
-    """Measure the default and its start on each split of each table's frauds."""
+    """Measure the default, in small and large draws, and its start on each split of each table's frauds."""
     record("fidelity", [line for split in splits(data, SEEDS) for line in default_scores(split)], out)
 
 

@@ -77,6 +77,17 @@ def test_twicing_helps_a_small_booster(distillation_set):
     assert average_precision_score(y, twice.log_odds(X)) > average_precision_score(y, once.log_odds(X)) + 0.02
 
 
+def test_twicing_leaves_the_labels_of_real_rows_alone(distillation_set, monkeypatch):
+    labels = []
+    fit = Learner.fit
+    monkeypatch.setattr(Learner, "fit", lambda self, X, y, *rest: labels.append(y) or fit(self, X, y, *rest))
+    Distillation(steered_share=0).fit(Learner(quick()), distillation_set)
+    n_real = len(distillation_set.real.y)
+    first, second = labels
+    assert_array_equal(first[:n_real], second[:n_real])
+    assert (first[n_real:] != second[n_real:]).mean() > 0.9
+
+
 def test_steering_mends_the_students_worst_disagreements(distillation_set):
     data = distillation_set
     targets = soften(data.pool_log_odds @ data.member_weights, 2)

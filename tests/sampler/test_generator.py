@@ -11,7 +11,7 @@ from scipy.stats import wasserstein_distance
 from gan_fraud import GANOverSampler
 from gan_fraud.checks import Notice
 from gan_fraud.game.training import train
-from gan_fraud.sampler import fitting, trees
+from gan_fraud.sampler import fitting, stopping, trees
 from gan_fraud.sampler.oversampler import fit_together
 
 
@@ -55,6 +55,27 @@ def test_training_that_harms_is_not_kept(smooth, monkeypatch, rng):
     sampler = GANOverSampler(random_state=0).fit(*smooth)
     assert sampler.n_steps_ == 0
     assert_frame_equal(sampler.sample(50, 0), start.sample(50, 0))
+
+
+def test_training_that_hardly_helps_is_not_kept(smooth, monkeypatch):
+    def steps_kept(gain):
+        distances = iter([1, 1 - gain / 2, 1 - gain, 1 - gain / 2])
+        monkeypatch.setattr(stopping, "held_out_distance", lambda *_: next(distances))
+        return GANOverSampler(random_state=0, critic_layers=[4], generator_layers=[4]).fit(*smooth).n_steps_
+
+    assert steps_kept(gain=0.01) == 0
+    assert steps_kept(gain=0.05) == 150
+
+
+def test_only_a_large_class_that_is_not_moved_skips_the_matching(quick, rng):
+    def strays(n_frauds, n_steps):
+        frauds = pd.DataFrame({"amount": rng.normal(size=n_frauds)})
+        sampler = quick(n_steps=n_steps).fit(*with_legitimate(frauds))
+        return np.std([(sampler.sample(300).amount < 0).mean() for _ in range(20)]) > 0.01
+
+    assert strays(n_frauds=3000, n_steps=0)
+    assert not strays(n_frauds=3000, n_steps=5)
+    assert not strays(n_frauds=2000, n_steps=0)
 
 
 def test_only_the_pilot_and_the_neural_critic_cost_rows(numeric, monkeypatch):

@@ -58,7 +58,7 @@ class Comparison(Results):
     def _repr_html_(self) -> str:
         return notebook_html(self)
 
-# %% ../../nbs/comparison/compare.ipynb #3e17f6df
+# %% ../../nbs/comparison/compare.ipynb #4706e714
 def _check_scoring(fpr: float, k: int | None, budget: float, margin: float | None) -> None:
     if not 0 <= fpr <= 1:
         raise ValueError(f"fpr must be between 0 and 1. Got {fpr}.")
@@ -96,6 +96,17 @@ def _notices(data: Data, schema: Schema, splitter: Splitter) -> list[str]:
     return notices + schema.notices()
 
 
+def _untrained_notices(records: list[Record]) -> list[str]:
+    "A word on the GANs that kept no training, whose scores would otherwise be put down to it."
+    names = [record["method"] for record in records if record["kind"] == "generated" and record["n_steps"] == 0]
+    if not names:
+        return []
+    return [
+        f"Where their rows were measured, these GANs kept no training steps: {', '.join(names)}. "
+        "Their rows are then those of the trees that they start from, and they may score alike."
+    ]
+
+
 def _describe_data(data: Data, schema: Schema) -> str:
     n_columns = len(schema.columns) - len(schema.names("identifier"))
     frauds = f"{data.y.sum():,} of class {data.fraud!r} ({data.y.mean():.2%})"
@@ -108,7 +119,7 @@ def _in_order(results: list[list[Record]], methods: Mapping[str, Any]) -> list[R
     records = [record for result in results for record in result]
     return sorted(records, key=lambda record: (record.get("split", 0), places[record["method"]]))
 
-# %% ../../nbs/comparison/compare.ipynb #732579c4
+# %% ../../nbs/comparison/compare.ipynb #79bc85e4
 def compare(
     X: Any,  # a table, which may hold text, dates, identifiers and gaps
     y: Any,  # labels: one class is the fraud, and every other is legitimate
@@ -168,4 +179,5 @@ def compare(
     test_rows = [split.test for split in splits]
     tested = TestedRows(data.y, test_rows, splitter.units, data.amounts, fpr, k, alert_cost, budget)
     records = _in_order(results, methods)
+    notices += _untrained_notices(records)
     return Comparison(records, description, notices, tested, baseline, margin, schema=schema.table(), named=named)

@@ -76,7 +76,7 @@ def plan_tasks(methods: Mapping[str, Any], splits: list[Split]) -> list[Task]:
         tasks += [Task(family, splits[start : start + size]) for start in range(0, len(splits), size)]
     return sorted(tasks, key=_slowness, reverse=True)
 
-# %% ../../nbs/comparison/tasks.ipynb #3702e5a8
+# %% ../../nbs/comparison/tasks.ipynb #6452e9ad
 METHOD_ERRORS = (ValueError, RuntimeError, FloatingPointError, MemoryError)
 
 
@@ -95,7 +95,8 @@ def _generated(fold: Fold, method: Any, generator: GANOverSampler | None) -> Ite
     if adds_frauds(view.train, rows):
         history = None if generator is None else generator.history_
         added = rows.table[len(view.train.y) :]
-        yield {"kind": "generated"} | describe_generated(view.train, added, view.test, view.features.schema, history)
+        record = {"kind": "generated", "n_steps": None if generator is None else generator.n_steps_}
+        yield record | describe_generated(view.train, added, view.test, view.features.schema, history)
 
 
 def _run_resampler(fold: Fold, method: Any, generator: GANOverSampler | None) -> Iterator[Record]:

@@ -400,3 +400,9 @@ def test_train_gives_the_model_that_compare_scored(method):
 def test_bad_options(numeric, options, message):
     with pytest.raises(ValueError, match=message):
         compare(*numeric, **options)
+
+
+def test_a_gan_that_kept_no_training_is_named(numeric):
+    methods = {"start": GANOverSampler(n_steps=0), "trained": GANOverSampler(n_steps=3)}
+    result = compare(*numeric, methods, {"line": LogisticRegression()}, n_splits=2, n_jobs=1, verbose=False)
+    assert "kept no training steps: start." in str(result)

@@ -18,13 +18,15 @@ from .flags import MAX_LABEL_LEVELS, MAX_NUMBER_LEVELS, MIN_LEVEL_ROWS
 from .scales import MICROSECONDS_A_DAY, Coded, Grid, Levels, show
 
 # %% auto #0
-__all__ = ['JUST_ABOVE_ZERO', 'MIN_TIED_QUANTILES', 'N_SHUFFLED', 'N_QUANTILES', 'MIN_OUTSIDE', 'MAX_DIRTY_SHARE',
-           'SCREENED_ROWS', 'LEVELS_SHOWN', 'SURPRISE_BY_CHANCE', 'MIN_SHUT_OUT', 'MIN_HARD_SHARE', 'MIN_GENERAL_SHARE',
-           'MIN_RANGED_VALUES', 'SHARE_STEPS', 'Gap', 'Firmness', 'find_gaps', 'Range', 'find_ranges']
+__all__ = ['JUST_ABOVE_ZERO', 'MIN_TIED_QUANTILES', 'MICROSECONDS_AN_HOUR', 'N_SHUFFLED', 'N_QUANTILES', 'MIN_OUTSIDE',
+           'MAX_DIRTY_SHARE', 'SCREENED_ROWS', 'LEVELS_SHOWN', 'SURPRISE_BY_CHANCE', 'MIN_SHUT_OUT', 'MIN_HARD_SHARE',
+           'MIN_GENERAL_SHARE', 'MIN_RANGED_VALUES', 'SHARE_STEPS', 'Gap', 'Firmness', 'find_gaps', 'Range',
+           'find_ranges']
 
-# %% ../../../nbs/tables/rules/bounds.ipynb #aacffa95
+# %% ../../../nbs/tables/rules/bounds.ipynb #788ba02b
 JUST_ABOVE_ZERO = float(np.finfo(float).tiny)  # the bound of an order that no real row ties
 MIN_TIED_QUANTILES = 3  # about 3% of the real rows
+MICROSECONDS_AN_HOUR = MICROSECONDS_A_DAY / 24
 
 
 def _show_gap(gap: float, unit: str) -> str:
@@ -32,6 +34,8 @@ def _show_gap(gap: float, unit: str) -> str:
         return f"{gap:.6g}"
     if gap == 0 or abs(gap) >= MICROSECONDS_A_DAY:
         return f"{gap / MICROSECONDS_A_DAY:.4g} days"
+    if abs(gap) >= MICROSECONDS_AN_HOUR:
+        return f"{gap / MICROSECONDS_AN_HOUR:.4g} hours"
     return f"{gap / 1e6:.6g} seconds"
 
 

@@ -62,8 +62,9 @@ bench: $(VENV)-peers/.peers $(VENV)/.dev ## Speed, fidelity, serving and scale. 
 	$(PEERS) -m benchmarks.features $(DATA_FLAG)
 
 lift: $(VENV)-peers/.peers $(VENV)/.dev ## The lift study, and the time and memory of a fit
-	for part in plain smote augmented unlabelled; do $(BIN)/python -m benchmarks.lift $$part $(DATA_FLAG) || exit; done
-	$(PEERS) -m benchmarks.lift autogluon $(DATA_FLAG)
+	for part in plain smote augmented; do $(BIN)/python -m benchmarks.lift $$part $(DATA_FLAG) || exit; done
+	$(BIN)/python -m benchmarks.lift unlabelled --splits 5 $(DATA_FLAG)
+	$(PEERS) -m benchmarks.lift autogluon --splits 3 $(DATA_FLAG)
 	for part in speed memory; do $(BIN)/python -m benchmarks.fitting $$part $(DATA_FLAG) || exit; done
 
 verdicts: $(VENV)/.dev ## The simulation of the intervals. It needs DATA=folder

@@ -212,7 +212,7 @@ def scores(part: str, path: Path | None, seed: int) -> list[dict[str, Any]]:
         rows = []
         for method, probabilities, notes in PARTS[part](split):
             average_precision = average_precision_score(split.y_test, probabilities)
-            brier = brier_score_loss(split.y_test, probabilities)
+            brier = brier_score_loss(split.y_test, probabilities.clip(0, 1))  # AutoGluon's student is a regressor
             rows.append(place | {"method": method, "average_precision": average_precision, "brier": brier} | notes)
         CACHE.mkdir(parents=True, exist_ok=True)
         file.write_text(json.dumps(rows))

@@ -69,6 +69,7 @@ lift: $(VENV)-peers/.peers $(VENV)/.dev ## The lift study, and the time and memo
 
 verdicts: $(VENV)/.dev ## The simulation of the intervals. It needs DATA=folder
 	$(BIN)/python -m benchmarks.verdicts $(DATA_FLAG)
+	$(BIN)/python -m benchmarks.verdicts --harder $(DATA_FLAG)
 
 $(VENV)/.package: settings.ini constraints.txt
 	$(PYTHON) -m venv $(VENV)

@@ -37,14 +37,14 @@ def fitted(X: pd.DataFrame, y: np.ndarray, seed: int, **options: Any) -> tuple[G
     return cpu_timed(lambda: sampler.fit(X, y))
 
 
-def scores(split: Split, generator: str, *draws: pd.DataFrame, **notes: float) -> dict[str, Any]:
-    """One line of results: the means over some `draws` of rows."""
+def scores(split: Split, generator: str, *samples: pd.DataFrame, **notes: float) -> dict[str, Any]:
+    """One line of results: the means over some `samples` of generated rows."""
     return {
         "data": split.name,
         "split": split.seed,
         "generator": generator,
-        "detection_auc": np.mean([detection_auc(split.held_out, rows) for rows in draws]),
-        "closer_share": np.mean([closer_share(split.train, split.held_out, rows) for rows in draws]),
+        "detection_auc": np.mean([detection_auc(split.held_out, rows) for rows in samples]),
+        "closer_share": np.mean([closer_share(split.train, split.held_out, rows) for rows in samples]),
         **notes,
     }
 

@@ -32,11 +32,11 @@ def _legend_below(figure: Picture) -> None:
     handles, labels = figure.axes[0].get_legend_handles_labels()
     figure.legend(handles, labels, loc="outside lower center", ncols=3, frameon=False, markerscale=2)
 
-# %% ../nbs/basics/drawings.ipynb #d5c9c732
+# %% ../nbs/basics/drawings.ipynb #cecc0f33
 _MARKS: dict[str, dict[str, Any]] = {
     "legitimate": {"c": GREY, "marker": ".", "alpha": 0.4},
     "generated": {"c": BLUE, "marker": "o", "alpha": 0.4},
-    "real frauds": {"c": VERMILION, "marker": "x", "alpha": 0.8},
+    "real": {"c": VERMILION, "marker": "x", "alpha": 0.8},
 }
 
 
@@ -56,11 +56,12 @@ def plot_rows(
     "Generated rows beside the real ones."
     if names is None:
         names = list(real.columns[:2]) if isinstance(real, pd.DataFrame) else ["x1", "x2"]
+    labels = {} if legitimate is None else {"real": "real frauds"}  # since legitimate rows are real too
     figure, axes = _narrow_panels(len(generated), sharex=True, sharey=True)
     for ax, (title, rows) in zip(axes, generated.items()):
-        for label, layer in {"legitimate": legitimate, "generated": rows, "real frauds": real}.items():
+        for kind, layer in {"legitimate": legitimate, "generated": rows, "real": real}.items():
             if layer is not None:
-                ax.scatter(*_points(layer, names).T, s=9, lw=0.7, label=label, **_MARKS[label])
+                ax.scatter(*_points(layer, names).T, s=9, lw=0.7, label=labels.get(kind, kind), **_MARKS[kind])
         ax.set(title=plain(title), xlabel=plain(names[0]))
         ax.tick_params(labelbottom=True)
     for ax in axes[::2]:

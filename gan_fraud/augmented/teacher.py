@@ -20,8 +20,8 @@ from ..features.table import is_category
 from ..runtime import draw_seed, one_thread
 
 # %% auto #0
-__all__ = ['MEMBERS', 'PROBABILITY_FLOOR', 'WEIGHTS_FOR_NUMBERS', 'WEIGHTS_FOR_CATEGORIES', 'NETWORK_STEPS', 'FOREST_TREES',
-           'BOOSTER_TREES', 'TOTAL_LEARNING_RATE', 'MAX_LEARNING_RATE', 'TWIN_SHARE', 'ROWS_AT_ONCE',
+__all__ = ['MEMBERS', 'PROBABILITY_FLOOR', 'WEIGHTS_FOR_NUMBERS', 'WEIGHTS_FOR_CATEGORIES', 'NETWORK_STEPS', 'MIN_NETWORK_STEPS',
+           'FOREST_TREES', 'BOOSTER_TREES', 'TOTAL_LEARNING_RATE', 'MAX_LEARNING_RATE', 'TWIN_SHARE', 'ROWS_AT_ONCE',
            'MIN_WEIGHED_ROWS', 'WEIGHED_ROWS_PER_FRAUD', 'floored_log_odds', 'usual_weights', 'Teacher',
            'member_weights']
 
@@ -45,8 +45,9 @@ def usual_weights(table: pd.DataFrame) -> np.ndarray:
     blend = share**2  # a few numbers are enough for the smooth members to help
     return (1 - blend) * WEIGHTS_FOR_NUMBERS + blend * WEIGHTS_FOR_CATEGORIES
 
-# %% ../../nbs/20_teacher.ipynb #26d0c75a
+# %% ../../nbs/20_teacher.ipynb #094def6f
 NETWORK_STEPS = 320
+MIN_NETWORK_STEPS = 160  # with fewer, a brief teacher's networks would say little about the full teacher's
 FOREST_TREES = 64
 BOOSTER_TREES = 150
 TOTAL_LEARNING_RATE = 14  # a booster's rate times its trees: fewer trees take longer steps
@@ -104,7 +105,8 @@ class Teacher:
         self.usual_weights = usual_weights(rows.table)
         self.viewer = Viewer(rows.table)
         inputs = _inputs(rows.table, self.viewer)
-        self.networks = Networks(inputs["networks"], rows.y, weights, round(NETWORK_STEPS * effort), rng)
+        n_steps = max(round(NETWORK_STEPS * effort), MIN_NETWORK_STEPS)
+        self.networks = Networks(inputs["networks"], rows.y, weights, n_steps, rng)
         self.forest = _forest(rows, effort, seed).fit(inputs["extra trees"], rows.y, weights)
         self.boosters = {
             name: fit_classifier(model, inputs[name], rows.y, weights, seed)

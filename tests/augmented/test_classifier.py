@@ -37,6 +37,7 @@ SMALL = {"n_estimators": 30, "learning_rate": 0.2}
 def brief_teachers(monkeypatch):
     """For tests of what the teacher's quality does not bear on."""
     monkeypatch.setattr(trials, "Teacher", lambda rows, rng, effort=1.0: Teacher(rows, rng, 0.1))
+    monkeypatch.setattr("gan_fraud.augmented.teacher.MIN_NETWORK_STEPS", 0)
     monkeypatch.setattr(trials, "ADDED_ROWS", (1000, 1000))
 
 
@@ -80,7 +81,8 @@ def test_it_lifts_a_booster_is_calibrated_and_deploys_as_plain_numbers():
     assert average_precision_score(y, after) > average_precision_score(y, before) + 0.03
     assert brier_score_loss(y, after) < brier_score_loss(y, before)
     assert after.mean() == pytest.approx(y.mean(), rel=0.3)
-    validated = model.search_.average_precision  # from 60 frauds, which are too few to show the lift every time
+    validated = model.search_.average_precision
+    assert validated["soft labels"] > validated["nothing"]
     assert model.validation_["average_precision"] == validated["soft labels"]
     assert model.validation_["plain_average_precision"] == validated["nothing"]
 

@@ -48,6 +48,7 @@ def taught(monkeypatch):
         return Teacher(rows, rng, 0.1)
 
     monkeypatch.setattr(trials, "Teacher", brief_teacher)
+    monkeypatch.setattr("gan_fraud.augmented.teacher.MIN_NETWORK_STEPS", 0)
     monkeypatch.setattr(trials, "ADDED_ROWS", (1000, 1000))
     return seen
 
@@ -67,7 +68,7 @@ def test_the_default_student_beats_a_plain_booster_and_the_best_member_is_heard(
     model = serial().fit(X, y, teachers=teachers)
     assert model.n_added_ > 0
     assert score(model, *test) > score(booster("lightgbm").fit(X, y), *test) + 0.1
-    assert final_set(*teachers.values()).member_weights[0] > WEIGHTS_FOR_NUMBERS[0] + 0.05  # the networks'
+    assert final_set(*teachers.values()).member_weights[0] > WEIGHTS_FOR_NUMBERS[0] + 0.1  # the networks'
 
 
 def test_twicing_helps_a_small_booster(distillation_set):

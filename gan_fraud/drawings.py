@@ -15,7 +15,8 @@ import pandas as pd
 from .style import BLUE, GREY, VERMILION, Picture, panels, plain
 
 # %% auto #0
-__all__ = ['SMOOTHING', 'CELL_INCHES', 'plot_rows', 'plot_boundary_shift', 'plot_history', 'diagram', 'auxiliary_diagram']
+__all__ = ['SHOWN_ROWS', 'SMOOTHING', 'CELL_INCHES', 'plot_rows', 'plot_boundary_shift', 'plot_history', 'diagram',
+           'auxiliary_diagram']
 
 # %% ../nbs/basics/drawings.ipynb #cf3d1d02
 def _narrow_panels(n: int, **shared: Any) -> tuple[Picture, list[Any]]:
@@ -69,7 +70,10 @@ def plot_rows(
     _legend_below(figure)
     return figure
 
-# %% ../nbs/basics/drawings.ipynb #d63c4647
+# %% ../nbs/basics/drawings.ipynb #f020742b
+SHOWN_ROWS = 250  # of each kind: more would hide one another
+
+
 def _boundary(points: np.ndarray, labels: np.ndarray, heights: np.ndarray) -> np.ndarray:
     "Where a logistic regression's boundary crosses each of these heights."
     from sklearn.linear_model import LogisticRegression
@@ -85,7 +89,8 @@ def plot_boundary_shift(
     generated: Mapping[str, Any],  # generated frauds, with a panel for each title
 ) -> Picture:
     "`plot_rows`, with a logistic regression's boundary before and after the generated rows are added."
-    figure = plot_rows(X[y == 1], generated, X[y == 0])
+    shown = {title: rows[:SHOWN_ROWS] for title, rows in generated.items()}
+    figure = plot_rows(X[y == 1][:SHOWN_ROWS], shown, X[y == 0][:SHOWN_ROWS])
     real = X.to_numpy()
     heights = np.array([real[:, 1].min(), real[:, 1].max()])
     before = _boundary(real, np.asarray(y), heights)

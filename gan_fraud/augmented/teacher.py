@@ -45,7 +45,7 @@ def usual_weights(table: pd.DataFrame) -> np.ndarray:
     blend = share**2  # a few numbers are enough for the smooth members to help
     return (1 - blend) * WEIGHTS_FOR_NUMBERS + blend * WEIGHTS_FOR_CATEGORIES
 
-# %% ../../nbs/20_teacher.ipynb #094def6f
+# %% ../../nbs/20_teacher.ipynb #77da4497
 NETWORK_STEPS = 320
 MIN_NETWORK_STEPS = 160  # with fewer, a brief teacher's networks would say little about the full teacher's
 FOREST_TREES = 64
@@ -94,7 +94,7 @@ def _inputs(table: pd.DataFrame, viewer: Viewer) -> dict[str, Any]:
         "catboost": table,
     }
 
-
+# %% ../../nbs/20_teacher.ipynb #375043a0
 class Teacher:
     "An ensemble of networks, extra trees and four boosters, trained on a table of numbers and categories."
 

@@ -122,7 +122,7 @@ def frauds_needed(gain: float, error: float, margin: float, n_frauds: int, n_met
         return np.nan
     return float(f"{n_frauds * (error / enough) ** 2:.2g}")  # two digits, since it is only a guide
 
-# %% ../../nbs/17_verdicts.ipynb #f479e581
+# %% ../../nbs/17_verdicts.ipynb #541c5fd8
 def judge(
     estimates: pd.Series,  # an `Estimate` for each method, against one baseline
     metric: str,

@@ -14,7 +14,7 @@ from ..style import BLUE, GREY, PALETTE, VERMILION, Picture, panels, plain
 # %% auto #0
 __all__ = ['plot_differences', 'plot_curves', 'plot_bars', 'plot_sweep']
 
-# %% ../../nbs/comparison/plots.ipynb #14cffd31
+# %% ../../nbs/comparison/plots.ipynb #cf00f13d
 _MARKS = {BETTER: (BLUE, ">"), WORSE: (VERMILION, "<"), NO_GAIN: ("black", "s"), UNCLEAR: (GREY, "o")}
 
 
@@ -29,8 +29,8 @@ def plot_differences(
         challengers = summary
     names = challengers.index.unique(1)
     groups = challengers.groupby(level=0, sort=False)
-    width = 3.3 if len(groups) > 1 else 6
-    figure, axes = panels(len(groups), width, height=1.3 + 0.27 * len(names), sharex=True, sharey=True)
+    width, legend_columns = (3.3, 5) if len(groups) > 1 else (4.8, 3)
+    figure, axes = panels(len(groups), width, height=1.5 + 0.27 * len(names), sharex=True, sharey=True)
     for ax, (title, table) in zip(axes, groups):
         ax.axvline(0, color="black", lw=0.8)
         for verdict, (colour, marker) in _MARKS.items():
@@ -43,7 +43,8 @@ def plot_differences(
         ax.set(title=plain(title), xlabel=plain(label), ylim=(len(names) - 0.5, -0.5))
         ax.set_yticks(range(len(names)), [plain(name) for name in names])
         ax.locator_params(axis="x", nbins=5)
-    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=5, fontsize=8, frameon=False)
+    entries = axes[0].get_legend_handles_labels()
+    figure.legend(*entries, loc="outside lower center", ncols=legend_columns, fontsize=9, frameon=False)
     return figure
 
 # %% ../../nbs/comparison/plots.ipynb #bf611b3f

@@ -15,44 +15,7 @@ from scipy.special import expit, log_expit, softmax
 from sklearn.linear_model import LogisticRegression
 
 # %% auto #0
-__all__ = ['CHANCE_ERRORS', 'EPSILON', 'SURE_LOG_ODDS', 'Propose', 'BATCH', 'Calibration', 'acceptance_log_odds', 'Accepted', 'DRS', 'ENOUGH_MOVED', 'MIN_CHAINS', 'RULES', 'MH']
-
-# %% ../../nbs/14_drs.ipynb #652e5930
-CHANCE_ERRORS = 2  # a slope within this many standard errors of zero may well be chance
-
-
-@dataclass
-class Calibration:
-    "Turns a critic's score into a log density ratio."
-
-    slope: float  # alpha; 0 if the critic cannot tell the rows apart
-    intercept: float  # beta
-    real_logits: np.ndarray  # the log ratios of the held-out real rows, sorted
-
-    @classmethod
-    def fit(
-        cls,
-        real: np.ndarray,  # the scores of real rows that the critic did not train on
-        fake: np.ndarray,  # the scores of generated rows
-        shrink: bool = True,  # whether to discount the part of the slope that chance could explain
-    ) -> Calibration:
-        "The calibration that fits these scores."
-        scores = np.r_[real, fake]
-        is_real = np.arange(len(scores)) < len(real)
-        centre = scores.mean()
-        spread = scores.std() or 1.0
-        weights = np.where(is_real, 1, len(real) / len(fake))
-        model = LogisticRegression().fit((scores[:, None] - centre) / spread, is_real, sample_weight=weights)
-
-        measured = float(model.coef_[0, 0])
-        chance = CHANCE_ERRORS / len(real) ** 0.5 if shrink else 0.0
-        slope = float((measured - chance**2 / measured) / spread) if measured > chance else 0.0
-        intercept = float(model.intercept_[0] - slope * centre)
-        return cls(slope, intercept, np.sort(slope * real + intercept))
-
-    def log_ratio(self, scores: np.ndarray) -> np.ndarray:
-        "The log density ratio of rows with these `scores`."
-        return self.slope * scores + self.intercept
+__all__ = ['EPSILON', 'SURE_LOG_ODDS', 'Propose', 'BATCH', 'CHANCE_ERRORS', 'acceptance_log_odds', 'Accepted', 'DRS', 'Calibration', 'ENOUGH_MOVED', 'MIN_CHAINS', 'RULES', 'MH']
 
 # %% ../../nbs/14_drs.ipynb #431de5fc
 EPSILON = 1e-8  # keeps F finite at the ceiling
@@ -66,7 +29,7 @@ def acceptance_log_odds(
     below = np.minimum(log_ratios.astype(np.float64) - ceiling, 0)  # float32 would round EPSILON away
     return below - np.log(-np.expm1(below - EPSILON))
 
-# %% ../../nbs/14_drs.ipynb #a0e267a0
+# %% ../../nbs/14_drs.ipynb #63a52e5f
 SURE_LOG_ODDS = 40  # the sigmoid of this is 1 in float64
 
 
@@ -145,6 +108,43 @@ class DRS:
             biases.append(_misplaced(log_odds, wanted, shift))
             n_accepted += len(kept[-1])
         return Accepted(np.concatenate(kept)[:n], n_accepted / (BATCH * len(kept)), float(np.mean(biases)))
+
+# %% ../../nbs/14_drs.ipynb #652e5930
+CHANCE_ERRORS = 2  # a slope within this many standard errors of zero may well be chance
+
+
+@dataclass
+class Calibration:
+    "Turns a critic's score into a log density ratio."
+
+    slope: float  # alpha; 0 if the critic cannot tell the rows apart
+    intercept: float  # beta
+    real_logits: np.ndarray  # the log ratios of the held-out real rows, sorted
+
+    @classmethod
+    def fit(
+        cls,
+        real: np.ndarray,  # the scores of real rows that the critic did not train on
+        fake: np.ndarray,  # the scores of generated rows
+        shrink: bool = True,  # whether to discount the part of the slope that chance could explain
+    ) -> Calibration:
+        "The calibration that fits these scores."
+        scores = np.r_[real, fake]
+        is_real = np.arange(len(scores)) < len(real)
+        centre = scores.mean()
+        spread = scores.std() or 1.0
+        weights = np.where(is_real, 1, len(real) / len(fake))
+        model = LogisticRegression().fit((scores[:, None] - centre) / spread, is_real, sample_weight=weights)
+
+        measured = float(model.coef_[0, 0])
+        chance = CHANCE_ERRORS / len(real) ** 0.5 if shrink else 0.0
+        slope = float((measured - chance**2 / measured) / spread) if measured > chance else 0.0
+        intercept = float(model.intercept_[0] - slope * centre)
+        return cls(slope, intercept, np.sort(slope * real + intercept))
+
+    def log_ratio(self, scores: np.ndarray) -> np.ndarray:
+        "The log density ratio of rows with these `scores`."
+        return self.slope * scores + self.intercept
 
 # %% ../../nbs/15_mh.ipynb #ba2fddba
 ENOUGH_MOVED = 0.99  # the walk ends when this share of the chains has left its real row

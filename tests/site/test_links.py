@@ -1,5 +1,6 @@
-"""The rendered site: its links lead somewhere, and it loads nothing from outside."""
+"""The rendered site: its links lead somewhere, its search finds prose, and it loads nothing from outside."""
 
+import json
 from html.parser import HTMLParser
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -42,3 +43,10 @@ def test_internal_links_lead_somewhere(pages):
 def test_nothing_is_loaded_from_outside(pages):
     assert not [(path.name, load.geturl()) for path, page in pages.items() for load in page.loads if load.netloc]
     assert not [path.name for path in SITE.rglob("*.css") if 'url("http' in path.read_text(encoding="utf-8")]
+
+
+def test_the_course_is_searched_by_its_prose_and_not_its_code():
+    entries = json.loads((SITE / "search.json").read_text(encoding="utf-8"))
+    chapter = " ".join(entry["text"] for entry in entries if entry["href"].startswith("wgan_gp.html"))
+    assert "gradient penalty" in chapter
+    assert "import torch" not in chapter and "def gradient_norms" not in chapter

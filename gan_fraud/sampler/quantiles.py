@@ -30,7 +30,7 @@ def lookup(table: np.ndarray, positions: np.ndarray) -> np.ndarray:
     values += halves
     return values
 
-# %% ../../nbs/sampler/quantiles.ipynb #2d18702e
+# %% ../../nbs/sampler/quantiles.ipynb #bf00b7f8
 N_CELLS = 2048
 MIN_SCORE_RANGE = 1e-6
 
@@ -76,6 +76,7 @@ class Bins:
 
     def space_evenly(self, bins: np.ndarray, scores: np.ndarray) -> np.ndarray:
         "Encoded values in the stretches of `bins`: evenly spaced within each stretch, in the order of `scores`."
+        bins = bins.astype(np.intp)  # once, and not in every `take`
         # Counting the scores in narrow cells ranks them several times faster than sorting would.
         lowest = scores.min()
         places = (scores - lowest) * ((N_CELLS - 1) / max(scores.max() - lowest, MIN_SCORE_RANGE))
@@ -86,8 +87,10 @@ class Bins:
         is_fixed = self.widths == 0
         has_holes = (is_fixed & (lengths.take(self.stretches) > 0)).any()
 
-        counted = cells[~is_fixed.take(bins)] if has_holes else cells
-        counts = np.bincount(counted, minlength=len(first_bins) * N_CELLS).reshape(-1, N_CELLS)
+        staying = np.flatnonzero(is_fixed.take(bins)) if has_holes else np.arange(0)
+        n_cells = len(first_bins) * N_CELLS
+        counts = np.bincount(cells, minlength=n_cells) - np.bincount(cells[staying], minlength=n_cells)
+        counts = counts.reshape(-1, N_CELLS)
         widths = (counts * (lengths / counts.sum(axis=1).clip(min=1))[:, None]).astype(np.float32)
         offsets = widths.cumsum(axis=1) - widths
         within = widths.take(cells) * (places - floors)
@@ -96,14 +99,15 @@ class Bins:
 
         before = lengths.cumsum() - lengths
         spaced = self._past_holes((before[:, None] + offsets).take(cells) + within)
-        return np.where(is_fixed.take(bins), self.lows.take(bins), spaced)
+        spaced[staying] = self.lows.take(bins[staying])
+        return spaced
 
     def _past_holes(self, distances: np.ndarray) -> np.ndarray:
         "The encoded values that lie these distances along the bins that have a width."
-        widths = self.widths[self.widths > 0]
-        starts = widths.cumsum() - widths
-        shifts = self.lows[self.widths > 0] - starts
-        return distances + shifts.take(np.searchsorted(starts[1:], distances, "right"))
+        starts = self.widths.cumsum() - self.widths
+        # A bin is a whole number of ranks wide, so a table with an entry for each rank takes the place of a search.
+        shifts = np.repeat(self.lows - starts, self.widths.astype(np.intp))
+        return distances + shifts.take(distances.astype(np.intp), mode="clip")
 
 # %% ../../nbs/sampler/quantiles.ipynb #554b829f
 BREAK_NEIGHBOURS = 8  # the steps on each side that a step is compared with

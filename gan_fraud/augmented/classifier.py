@@ -87,7 +87,7 @@ def _importances(scorer: Scorer, rows: pd.DataFrame, is_fraud: np.ndarray, seed:
     sizes = scorer.explain(rows.iloc[np.concatenate(samples)]).abs().mean().to_numpy()
     return sizes / sizes.sum() if sizes.any() else sizes
 
-# %% ../../nbs/augmented/classifier.ipynb #78102709
+# %% ../../nbs/augmented/classifier.ipynb #8c41c1b2
 DEFAULT_FOLDS = 3
 
 
@@ -137,7 +137,7 @@ class AugmentedClassifier(ClassifierMixin, BaseEstimator):
         cv: Any = DEFAULT_FOLDS,  # a number of folds, a scikit-learn splitter, or (train, validation) positions
         time_budget: float | None = None,  # seconds; a plain fit and one fold always run
         column_kinds: Mapping[Any, str] | None = None,  # a kind by column name, where the inferred one is wrong
-        n_jobs: int | None = None,  # every core by default
+        n_jobs: int | None = None,  # by default every core, unless the table is too small to gain from them
         scheduler: str | None = None,  # a Dask scheduler's address, to search on a cluster
         random_state: RandomState = None,  # of the folds, the teacher and the synthetic rows
         verbose: bool | None = None,  # a progress bar; by default only on long work
@@ -201,7 +201,7 @@ class AugmentedClassifier(ClassifierMixin, BaseEstimator):
             weights=weights,
             unlabelled=None if unlabelled is None else features.transform(unlabelled),
             seed=seed,
-            jobs=job_budget(self.n_jobs),
+            n_jobs=self.n_jobs,
             scheduler=self.scheduler,
             time_budget=self.time_budget,
             verbose=self.verbose,

@@ -14,13 +14,14 @@ from sklearn.model_selection import TimeSeriesSplit
 from gan_fraud import AugmentedClassifier
 from gan_fraud.augmented import learning, trials
 from gan_fraud.augmented.distillation import Distillation, DistillationSet, soften
-from gan_fraud.augmented.learning import final_set
+from gan_fraud.augmented.learning import final_set, search_jobs
 from gan_fraud.augmented.search import fraud_precisions
 from gan_fraud.augmented.teacher import WEIGHTS_FOR_NUMBERS, Teacher
 from gan_fraud.boosters import booster
 from gan_fraud.boosters.fitting import Learner, Rows, fit_classifier
 from gan_fraud.datasets import tilted
 from gan_fraud.features import Features
+from gan_fraud.runtime import job_budget
 
 pytestmark = pytest.mark.filterwarnings("ignore::gan_fraud.checks.Notice")
 QUICK = {"n_estimators": 40, "learning_rate": 0.2}
@@ -69,6 +70,21 @@ def test_the_default_student_beats_a_plain_booster_and_the_best_member_is_heard(
     assert model.n_added_ > 0
     assert score(model, *test) > score(booster("lightgbm").fit(X, y), *test) + 0.1
     assert final_set(*teachers.values()).member_weights[0] > WEIGHTS_FOR_NUMBERS[0] + 0.1  # the networks'
+
+
+def test_workers_start_for_a_large_table_or_when_asked():
+    small = pd.DataFrame(np.zeros((1000, 10)))
+    large = pd.DataFrame(np.zeros((100_000, 10)))
+    assert [search_jobs(small, None), search_jobs(small, 3), search_jobs(large, 1)] == [1, 3, 1]
+    assert search_jobs(large, None) == job_budget(None)
+
+
+def test_workers_give_the_model_that_one_process_does():
+    X, y = tilted(600)
+    alone = serial(quick(), cv=2).fit(X, y)
+    with_workers = serial(quick(), cv=2).set_params(n_jobs=2).fit(X, y)
+    assert alone.n_added_ > 0
+    assert_array_equal(with_workers.predict_proba(X), alone.predict_proba(X))
 
 
 def test_twicing_helps_a_small_booster(distillation_set):

@@ -2201,6 +2201,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                                'gan_fraud/tables/rules/bounds.py'),
                                                'gan_fraud.tables.rules.bounds._Gaps.reverse': ( 'tables/rules/bounds.html#_gaps.reverse',
                                                                                                 'gan_fraud/tables/rules/bounds.py'),
+                                               'gan_fraud.tables.rules.bounds._fit_distant_range': ( 'tables/rules/bounds.html#_fit_distant_range',
+                                                                                                     'gan_fraud/tables/rules/bounds.py'),
                                                'gan_fraud.tables.rules.bounds._fit_range': ( 'tables/rules/bounds.html#_fit_range',
                                                                                              'gan_fraud/tables/rules/bounds.py'),
                                                'gan_fraud.tables.rules.bounds._limited_levels': ( 'tables/rules/bounds.html#_limited_levels',

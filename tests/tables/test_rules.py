@@ -339,3 +339,17 @@ def test_extreme_and_empty_columns_are_passed_over():
     real = claims().assign(huge=rng.choice([1e308, -1e308, np.inf, 1.0], 300), empty=np.nan)
     _, new = mend(real)
     assert new.huge.equals(shuffled(real).huge[new.index])
+
+
+@pytest.mark.parametrize(("surgery_price", "has_range"), [(2500, True), (140, False)])
+def test_a_rare_kind_keeps_its_own_prices_only_if_they_lie_far_from_the_rest(surgery_price, has_range):
+    rng = np.random.default_rng(0)
+    is_surgery = rng.random(6000) < 0.04
+    procedures = np.where(is_surgery, "surgery", rng.choice(["visit", "scan"], 6000))
+    prices = np.where(is_surgery, surgery_price, 100) * rng.lognormal(0, 0.3, 6000)
+    table = pd.DataFrame({"procedure": procedures, "price": prices.round(2)})
+    rules = Rules.find(table[:300], others=table[300:])
+    assert rules.table().kind.tolist() == ["range"] * has_range
+
+    cheap_surgeries = table[:300].assign(procedure="surgery")
+    assert (rules.repair(cheap_surgeries, rng).price.min() > 500) == has_range

@@ -20,8 +20,8 @@ from .scales import MICROSECONDS_A_DAY, Coded, Grid, Levels, show
 # %% auto #0
 __all__ = ['JUST_ABOVE_ZERO', 'MIN_TIED_QUANTILES', 'MICROSECONDS_AN_HOUR', 'N_SHUFFLED', 'N_QUANTILES', 'MIN_OUTSIDE',
            'MAX_DIRTY_SHARE', 'SCREENED_ROWS', 'LEVELS_SHOWN', 'SURPRISE_BY_CHANCE', 'MIN_SHUT_OUT', 'MIN_HARD_SHARE',
-           'MIN_GENERAL_SHARE', 'MIN_RANGED_VALUES', 'SHARE_STEPS', 'Gap', 'Firmness', 'find_gaps', 'Range',
-           'find_ranges']
+           'MIN_GENERAL_SHARE', 'MIN_RANGED_VALUES', 'MIN_LARGE_LEVEL_ROWS', 'MAX_INTRUDERS', 'SHARE_STEPS', 'Gap',
+           'Firmness', 'find_gaps', 'Range', 'find_ranges']
 
 # %% ../../../nbs/tables/rules/bounds.ipynb #788ba02b
 JUST_ABOVE_ZERO = float(np.finfo(float).tiny)  # the bound of an order that no real row ties
@@ -246,12 +246,14 @@ class Range:
             examples.append(f"and {len(self.levels) - LEVELS_SHOWN} more")
         return f"{self.column} has a range for each {self.key}: {', '.join(examples)}"
 
-# %% ../../../nbs/tables/rules/bounds.ipynb #79d712c0
+# %% ../../../nbs/tables/rules/bounds.ipynb #3a7a8629
 SURPRISE_BY_CHANCE = 3  # of one level's range: the two ends are taken from the data, and each is worth about 1
 MIN_SHUT_OUT = 0.25  # the share of all rows that lie beyond an end that says something
 MIN_HARD_SHARE = 0.6  # of the rows in levels with such ends, those whose ends are hard edges
 MIN_GENERAL_SHARE = 0.3  # if this share of all rows has limits, every level is taken to have them
 MIN_RANGED_VALUES = 32  # for a number to have a range within another, and not just be a correlated score
+MIN_LARGE_LEVEL_ROWS = 100  # the next row then falls outside the level's range one time in fifty
+MAX_INTRUDERS = 0.2  # the share of the other rows that lie within a distant level's range
 SHARE_STEPS = 255  # the screen holds shares in bytes, which makes it several times as fast
 
 
@@ -298,7 +300,27 @@ def _fit_range(rows: Coded, key: Any, column: Any, needed: float) -> Range | Non
         if isinstance(rows.scales[key], Grid):  # two numbers are more likely just correlated, so both ends must show it
             is_hard &= is_hard.all(axis=1, keepdims=True) & (rows.n_distinct[column] >= MIN_RANGED_VALUES)
         kept = kept[_limited_levels(levels, np.column_stack([below, above]), is_hard, needed)[kept]]
+    if len(kept) == 0:
+        return None
     return Range(key, column, keys[[groups[level][0] for level in kept]], lows[kept], highs[kept])
+
+
+def _fit_distant_range(rows: Coded, key: Any, column: Any) -> Range | None:
+    "The ranges of `column` within the large levels of `key`, if one of them lies far from the other rows."
+    is_present = ~np.isnan(rows[column])
+    keys = rows[key][is_present]
+    present = rows[column][is_present]
+    groups = group_rows(keys, MIN_LARGE_LEVEL_ROWS)
+    lows = np.array([present[group].min() for group in groups])
+    highs = np.array([present[group].max() for group in groups])
+    sizes = np.array([len(group) for group in groups])
+
+    ordered = np.sort(present)
+    n_inside = np.searchsorted(ordered, highs, "right") - np.searchsorted(ordered, lows, "left")
+    is_distant = (lows < highs) & (n_inside - sizes < MAX_INTRUDERS * (len(present) - sizes))
+    if not is_distant.any():
+        return None
+    return Range(key, column, keys[[group[0] for group in groups]], lows, highs)
 
 
 def _promising_columns(keys: np.ndarray, beyond: np.ndarray, needed: float) -> np.ndarray:
@@ -330,6 +352,8 @@ def find_ranges(samples: list[Coded], settled: set[Any]) -> list[Range]:
                 if column == key or (key, column) in found or (column, key) in found:
                     continue
                 rule = _fit_range(sample, key, column, needed)
+                if rule is None and sample is samples[-1] and isinstance(scale, Levels):
+                    rule = _fit_distant_range(sample, key, column)
                 if rule and (is_own := np.isin(rule.levels, own[key])).any():
                     found[key, column] = Range(key, column, rule.levels[is_own], rule.lows[is_own], rule.highs[is_own])
     return list(found.values())

@@ -33,7 +33,7 @@ from ..tables.splits import Fold, Splitter
 
 # %% auto #0
 __all__ = ['DEFAULT_STUDENT', 'TEACHER_SECONDS', 'PLAIN_FITS_PER_ROUND', 'ROUND_MARGIN', 'MIN_PARALLEL_VALUES', 'MAX_FINAL_ROWS',
-           'search_jobs', 'Search', 'final_set', 'Learned', 'learn']
+           'MIN_THREADED_VALUES', 'useful_jobs', 'Search', 'final_set', 'Learned', 'learn']
 
 # %% ../../nbs/augmented/learning.ipynb #dd5ec5a8
 DEFAULT_STUDENT = {
@@ -87,16 +87,16 @@ def _recipes(problem: Problem) -> dict[str, Recipe]:
         del recipes["derived columns"]
     return recipes
 
-# %% ../../nbs/augmented/learning.ipynb #546a6ff3
+# %% ../../nbs/augmented/learning.ipynb #967e7d62
 TEACHER_SECONDS = 4  # a guess at the first round is this,
 PLAIN_FITS_PER_ROUND = 10  # plus this many plain fits
 ROUND_MARGIN = 1.5  # a round must fit this many times into what is left, since the final fit follows
 MIN_PARALLEL_VALUES = 300_000  # in the table; with fewer, starting the workers takes longer than they save
 
 
-def search_jobs(table: pd.DataFrame, n_jobs: int | None) -> int:
-    "How many folds to run at once: as many as were asked for, and by default as many as repay their start."
-    if n_jobs is None and table.size < MIN_PARALLEL_VALUES:
+def useful_jobs(n_jobs: int | None, n_values: int, min_values: int) -> int:
+    "As many jobs as were asked for. By default every core for a table of at least `min_values`, and otherwise one."
+    if n_jobs is None and n_values < min_values:
         return 1
     return job_budget(n_jobs)
 
@@ -147,8 +147,11 @@ class Search:
             return joblib.delayed(teach_final)(self.problem, self.students.distilled, known)
         return joblib.delayed(try_recipes)(self.problem, self.students, _recipes(self.problem), folds[task], known)
 
-# %% ../../nbs/augmented/learning.ipynb #a4325c0c
+# %% ../../nbs/augmented/learning.ipynb #9f71571b
 MAX_FINAL_ROWS = 1_000_000  # legitimate ones
+# A booster's threads wait for each other at every split. On a small table they save little, and if another program
+# holds one of their cores, the fit takes many times as long as on one thread.
+MIN_THREADED_VALUES = 5_000_000
 
 
 @one_thread()
@@ -162,16 +165,24 @@ def final_set(teachings: dict[int | None, Teaching]) -> DistillationSet:
     return replace(data, member_weights=member_weights(data.member_weights, log_odds, y, np.concatenate(weights)))
 
 
-def _fit_final(search: Search, recipe: Recipe, jobs: int) -> tuple[Model, int]:
+def _threads(n_jobs: int | None, n_values: int) -> int:
+    "The threads for a booster that trains on this many values."
+    if sys.platform == "darwin":  # there, torch's OpenMP and a booster's can crash each other
+        return 1
+    return useful_jobs(n_jobs, n_values, MIN_THREADED_VALUES)
+
+
+def _fit_final(search: Search, recipe: Recipe, n_jobs: int | None) -> tuple[Model, int]:
     "The model of every row by `recipe`, and the number of rows that it added."
     problem = search.problem
-    threads = 1 if sys.platform == "darwin" else jobs  # there, torch's OpenMP and a booster's can crash each other
     training = problem.training(None, search.students.plain, recipe.derived_columns)
     if recipe.distillation is None:
         rows = affordable(training.rows, MAX_FINAL_ROWS, problem.seed) if search.teachings else training.rows
+        threads = _threads(n_jobs, rows.table.size)
         fitted = search.students.plain.fit(*rows, training.stopping, problem.seed, threads)
         return Model(fitted, training.derived), 0
     data = final_set(search.teachings)
+    threads = _threads(n_jobs, data.real.table.size + data.n_rows * data.pool.shape[1])
     fitted = recipe.distillation.fit(search.students.distilled, data, training.stopping, problem.seed, threads)
     return Model(fitted, training.derived), data.n_rows
 
@@ -196,7 +207,9 @@ class Learned:
         return np.concatenate([np.arange(0), *(validation for _, validation in self.folds)])
 
 
-def _conclude(search: Search, trials: list[Trial], folds: list[Fold], positions: np.ndarray, jobs: int) -> Learned:
+def _conclude(
+    search: Search, trials: list[Trial], folds: list[Fold], positions: np.ndarray, n_jobs: int | None
+) -> Learned:
     "Choose a recipe by `trials`, and fit it. `positions` says where the problem's rows lie in the user's table."
     folds = folds[: len(trials)]
     evidence = unranked()
@@ -205,7 +218,7 @@ def _conclude(search: Search, trials: list[Trial], folds: list[Fold], positions:
         labels = search.problem.rows._replace(table=search.problem.rows.table.iloc[:, :0])
         evidence = rank(log_odds, [take(labels, validation) for _, validation in folds])
     best = evidence.index[0]
-    model, n_added = _fit_final(search, RECIPES[best], jobs)
+    model, n_added = _fit_final(search, RECIPES[best], n_jobs)
     return Learned(
         fitted=model.fitted,
         derived=model.derived,
@@ -239,7 +252,6 @@ def learn(
 ) -> Learned:
     "One booster, trained by the recipe that validation favours."
     deadline = time.monotonic() + (time_budget or np.inf)
-    jobs = job_budget(n_jobs)
     students = _students(estimator)
     rows = Rows(table, y, weights)
     counted = np.ones(len(y), bool) if weights is None else weights > 0
@@ -252,13 +264,14 @@ def learn(
 
     if not augment or not folds:
         trials = [try_recipes(problem, students, {"nothing": RECIPES["nothing"]}, fold) for fold in folds]
-        return _conclude(Search(problem, students, {}, deadline), trials, folds, positions, jobs)
+        return _conclude(Search(problem, students, {}, deadline), trials, folds, positions, n_jobs)
 
     problem = replace(problem, plan=_plan(problem, students.plain, schema, folds))
     teachings = {}
     if teachers is not None:
         teachings = teachers.setdefault(joblib.hash((problem, folds, students.plain.stops_early)), {})
     search = Search(problem, students, teachings, deadline)
-    with workers(problem, search_jobs(table, n_jobs), scheduler, return_as="generator") as parallel:
+    jobs = useful_jobs(n_jobs, table.size, MIN_PARALLEL_VALUES)
+    with workers(problem, jobs, scheduler, return_as="generator") as parallel:
         trials = search.run(folds, parallel, verbose)
-    return _conclude(search, trials, folds, positions, jobs)
+    return _conclude(search, trials, folds, positions, n_jobs)

@@ -14,7 +14,7 @@ from sklearn.model_selection import TimeSeriesSplit
 from gan_fraud import AugmentedClassifier
 from gan_fraud.augmented import learning, trials
 from gan_fraud.augmented.distillation import Distillation, DistillationSet, soften
-from gan_fraud.augmented.learning import final_set, search_jobs
+from gan_fraud.augmented.learning import final_set, useful_jobs
 from gan_fraud.augmented.search import fraud_precisions
 from gan_fraud.augmented.teacher import WEIGHTS_FOR_NUMBERS, Teacher
 from gan_fraud.boosters import booster
@@ -72,11 +72,21 @@ def test_the_default_student_beats_a_plain_booster_and_the_best_member_is_heard(
     assert final_set(*teachers.values()).member_weights[0] > WEIGHTS_FOR_NUMBERS[0] + 0.1  # the networks'
 
 
-def test_workers_start_for_a_large_table_or_when_asked():
-    small = pd.DataFrame(np.zeros((1000, 10)))
-    large = pd.DataFrame(np.zeros((100_000, 10)))
-    assert [search_jobs(small, None), search_jobs(small, 3), search_jobs(large, 1)] == [1, 3, 1]
-    assert search_jobs(large, None) == job_budget(None)
+def test_more_cores_are_used_for_a_large_table_or_when_asked():
+    assert useful_jobs(None, 99, min_values=100) == 1
+    assert useful_jobs(None, 100, min_values=100) == job_budget(None)
+    assert useful_jobs(3, 99, min_values=100) == 3
+    assert useful_jobs(1, 100, min_values=100) == 1
+
+
+@pytest.mark.parametrize("augment", [True, False])
+def test_a_small_table_is_fitted_on_one_thread_by_default(taught, monkeypatch, augment):
+    threads = set()
+    configured = Learner._configured
+    monkeypatch.setattr(Learner, "_configured", lambda *given: threads.add(given[-1]) or configured(*given))
+    monkeypatch.setattr(learning, "job_budget", lambda n_jobs: 4)
+    serial(quick(), augment=augment).set_params(n_jobs=None).fit(*tilted(600))
+    assert threads == {1}
 
 
 def test_workers_give_the_model_that_one_process_does():

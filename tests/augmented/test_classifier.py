@@ -252,6 +252,15 @@ def test_a_budget_holds_when_the_fold_models_spread_their_scores_otherwise():
     assert model.predict(new).mean() == pytest.approx(0.05, rel=0.15)
 
 
+def test_a_budget_is_spent_when_the_folds_students_cling_to_their_rows():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(34_000, 8))
+    y = rng.random(len(X)) < expit(X.sum(axis=1) / 3 - 3.3)  # a weak signal, so that most of a fit is memory
+    model = serial(objective="alerts", target=0.05).fit(X[:4000], y[:4000])
+    assert model.n_added_ > 0
+    assert model.predict(X[4000:]).mean() == pytest.approx(0.05, rel=0.2)
+
+
 def test_a_budget_is_spent_when_the_tampered_terminals_have_been_mended(brief_teachers):
     X, y = payments()
     past = X.paid_at < "2024-04-16"

@@ -17,7 +17,8 @@ from ..checks import check_name
 from .networks import has_bfloat16, torch
 
 # %% auto #0
-__all__ = ['RECIPES', 'MIN_STEPS', 'STEP_ROUNDING', 'OPERATIONS_PER_WEIGHT', 'MIN_GPU_OPERATIONS', 'Recipe', 'Settings']
+__all__ = ['RECIPES', 'MIN_STEPS', 'STEP_ROUNDING', 'OPERATIONS_PER_WEIGHT', 'MIN_GPU_OPERATIONS', 'MIN_BFLOAT16_WORK', 'Recipe',
+           'Settings']
 
 # %% ../../nbs/game/settings.ipynb #1ca9479f
 @dataclass(frozen=True)
@@ -65,6 +66,7 @@ MIN_STEPS = 300
 STEP_ROUNDING = 50  # so that the folds of one table, which differ by a few rows, train as one stack
 OPERATIONS_PER_WEIGHT = 20  # for one row of a critic's update: real, generated and mixed, forward and back
 MIN_GPU_OPERATIONS = 1e11  # a fit of a second or two would barely repay starting CUDA
+MIN_BFLOAT16_WORK = 1e6  # a batch's rows times the critic's weights; with less, converting costs more than it saves
 
 
 @dataclass(frozen=True)
@@ -110,12 +112,14 @@ class Settings:
 
     def hardware(self, n_rows: int, width: int, stack: int) -> tuple[str, torch.dtype]:
         "The device, and the dtype of the products, for a stack of GANs on this many rows and columns."
+        n_weights = sum(n * m for n, m in pairwise([width, *self.critic_layers]))
+        batch_work = self.batch_size * n_weights
         device = self.device
         if device == "auto":
-            n_weights = sum(n * m for n, m in pairwise([width, *self.critic_layers]))
             n_updates = stack * self.steps_for(n_rows) * self.critic_updates
-            is_long = n_updates * self.batch_size * n_weights * OPERATIONS_PER_WEIGHT > MIN_GPU_OPERATIONS
+            is_long = n_updates * batch_work * OPERATIONS_PER_WEIGHT > MIN_GPU_OPERATIONS
             device = "cuda" if is_long and torch.cuda.is_available() else "cpu"
         if self.precision == "auto":
-            return device, torch.bfloat16 if device == "cpu" and has_bfloat16() else torch.float32
+            bfloat16_pays = device == "cpu" and batch_work > MIN_BFLOAT16_WORK and has_bfloat16()
+            return device, torch.bfloat16 if bfloat16_pays else torch.float32
         return device, getattr(torch, self.precision)

@@ -122,7 +122,7 @@ class GANOverSampler(BaseOverSampler):
         generator_layers: Sequence[int] = Settings.generator_layers,  # hidden widths
         critic_layers: Sequence[int] = Settings.critic_layers,  # likewise
         recipe: str = "tuned",  # or "textbook", the papers' GAN: from noise, on values as they are, with no rules
-        precision: str = "auto",  # "float32" or "bfloat16"; "auto" is bfloat16 on a CPU that has it
+        precision: str = "auto",  # "float32" or "bfloat16"; "auto" is bfloat16 for large networks, if the CPU has it
         device: str = "auto",  # "cpu" or "cuda"; "auto" is CUDA for long fits
         random_state: RandomState = None,  # the same seed gives the same rows
         verbose: bool | None = None,  # a progress bar; by default only on long work

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import torch
 
-from gan_fraud.game import networks
+from gan_fraud.game import networks, settings
 from gan_fraud.game.networks import MLP, has_bfloat16, has_onednn, product
 from gan_fraud.game.step import Head
 
@@ -60,6 +60,21 @@ def test_a_torch_without_the_onednn_operator(claims_avx512, monkeypatch):
 def test_a_torch_that_cannot_say_whether_it_has_bfloat16(claims_avx512, monkeypatch):
     monkeypatch.delattr(torch.cpu, "_is_avx512_bf16_supported")
     assert not has_bfloat16()
+
+
+@pytest.mark.parametrize(
+    "in_processor, options, width, expected",
+    [
+        (True, {}, 30, torch.float32),
+        (True, {}, 300, torch.bfloat16),
+        (True, {"critic_layers": (512, 256, 128)}, 30, torch.bfloat16),
+        (True, {"precision": "bfloat16"}, 30, torch.bfloat16),
+        (False, {"critic_layers": (512, 256, 128)}, 30, torch.float32),
+    ],
+)
+def test_auto_takes_bfloat16_only_where_it_is_faster(monkeypatch, in_processor, options, width, expected):
+    monkeypatch.setattr(settings, "has_bfloat16", lambda: in_processor)
+    assert settings.Settings(device="cpu", **options).hardware(400, width, 1) == ("cpu", expected)
 
 
 def test_a_torch_without_fused_adam(monkeypatch):

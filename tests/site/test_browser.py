@@ -1,4 +1,4 @@
-"""In a real browser, at a phone's width and a desktop's, no formula or table is cut off."""
+"""In a real browser, at a phone's width and a desktop's, no formula, table or code is cut off."""
 
 import json
 import os

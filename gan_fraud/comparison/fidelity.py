@@ -26,7 +26,7 @@ from ..tables.schema import Schema
 
 # %% auto #0
 __all__ = ['COVERAGE_NEIGHBOURS', 'MIN_RULE_SUPPORT', 'MANY_VALUES', 'MIN_ROWS', 'MAX_MEASURED_ROWS', 'MAX_QUERIES',
-           'MAX_TRAINING_ROWS', 'MIN_CUSTOMERS', 'closer_share', 'column_error', 'fidelity']
+           'MAX_TRAINING_ROWS', 'MIN_CUSTOMERS', 'COMPARED_DIGITS', 'closer_share', 'column_error', 'fidelity']
 
 # %% ../../nbs/16_fidelity.ipynb #a26d8ab4
 def closer_share(train: pd.DataFrame, held_out: pd.DataFrame, generated: pd.DataFrame) -> float:
@@ -119,6 +119,7 @@ MAX_MEASURED_ROWS = 2000
 MAX_QUERIES = 1000  # the cost of the closer share is this, times the real rows, times the columns
 MAX_TRAINING_ROWS = 5000
 MIN_CUSTOMERS = 20  # a key with fewer values is a category
+COMPARED_DIGITS = 12  # of a float's sixteen; arithmetic leaves noise in the last few
 
 
 def _checked_frames(*tables: Any) -> list[pd.DataFrame]:
@@ -142,6 +143,15 @@ def _schema(train: pd.DataFrame, column_kinds: Mapping[Any, str] | None) -> Sche
     return replace(schema, columns=columns)
 
 
+def _without_noise(table: pd.DataFrame) -> pd.DataFrame:
+    "`table`, rounded just enough that 10.1 + 0.2 equals 10.3."
+    table = table.copy()
+    for name, column in table.select_dtypes("float64").items():
+        mantissas, exponents = np.frexp(column.to_numpy())
+        table[name] = np.ldexp(mantissas.round(COMPARED_DIGITS), exponents)
+    return table
+
+
 def _as_features(frames: list[pd.DataFrame], schema: Schema) -> list[pd.DataFrame]:
     "Training, held-out and generated rows as floats and categories, without the emails and cards that were made up."
     train, _, generated = frames
@@ -151,7 +161,7 @@ def _as_features(frames: list[pd.DataFrame], schema: Schema) -> list[pd.DataFram
     frames = [frame[kept.names()] for frame in frames]
     every_level = Features.fit(pd.concat(frames), kept).levels
     features = replace(Features.fit(frames[0], kept), levels=every_level)
-    return [features.transform(frame).replace([np.inf, -np.inf], np.nan) for frame in frames]
+    return [_without_noise(features.transform(frame)).replace([np.inf, -np.inf], np.nan) for frame in frames]
 
 
 def _customer_keys(rules: Rules) -> list[Any]:

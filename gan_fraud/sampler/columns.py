@@ -62,6 +62,13 @@ def _decimals(values: np.ndarray, kind: pa.DataType) -> int | None:
     return None
 
 
+def _as_written(values: np.ndarray, decimals: int, known: np.ndarray) -> np.ndarray:
+    "`values`, rounded to `decimals` within the range of `known` wherever that removes only the noise of arithmetic."
+    with np.errstate(over="ignore"):  # another class may have huge values
+        written = values.round(decimals).clip(known.min(), known.max())
+    return np.where(np.abs(written - values) <= ROUNDING_NOISE * np.abs(values), written, values)
+
+
 def _unsigned(number: int) -> np.uint64:
     "Unsigned arithmetic wraps around, so it is exact across the whole range of any integer type."
     return np.uint64(number % 2**64)
@@ -96,6 +103,8 @@ class Number:
             number.origin = int(values.min())
             number.step = int(np.gcd.reduce(values.astype(np.uint64) - _unsigned(number.origin))) or 1
             number.steps = (int(values.max()) - number.origin) // number.step
+        if number.decimals is not None:
+            values = _as_written(values, number.decimals, values)
         if pa.types.is_timestamp(kind):
             ticks_in_day = int(np.timedelta64(1, "D") / np.timedelta64(1, kind.unit))
             day, remainder = divmod(ticks_in_day, number.step)
@@ -109,9 +118,15 @@ class Number:
         "The bins of each encoded column."
         return [part.bins for part in self.parts]
 
+    def as_written(self, values: np.ndarray) -> np.ndarray:
+        "`values`, without the noise of arithmetic, so that they equal generated ones."
+        return values if self.decimals is None else _as_written(values, self.decimals, self.parts[0].knots)
+
     def encode(self, column: pd.Series) -> np.ndarray:
         "A column of floats for each part, with NaN in the gaps."
         is_present, values = _present(column)
+        if isinstance(self.parts[0], Quantiles):
+            values = self.as_written(values)
         encoded = np.full((len(column), len(self.parts)), np.nan)
         for position, (part, numbers) in enumerate(zip(self.parts, self._split(values))):
             encoded[is_present, position] = part.encode(numbers)

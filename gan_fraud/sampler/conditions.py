@@ -66,11 +66,13 @@ def _comparable(values: pd.Series, column: Column) -> pd.Series:
     return dates
 
 
-def _given(value: Any, column: Column, dtype: Any) -> Any:
+def _given(value: Any, column: Column, number: Number) -> Any:
     "One of the user's values, in that form."
     comparable = _comparable(pd.Series([value], name=column.name), column)[0]
-    if column.kind == "number" and str(dtype).lower().startswith(("float32", "float[")):
+    if column.kind == "number" and str(number.dtype).lower().startswith(("float32", "float[")):
         return float(np.float32(comparable))  # 9.99 as this column holds it
+    if isinstance(comparable, float):
+        return number.as_written(np.array(comparable)).item()
     return comparable
 
 
@@ -88,8 +90,8 @@ def _number_test(number: Number, column: Column, wanted: Any) -> Test:
     lowest, highest = _comparable(extremes, column)
     possible = []
     for low, high in ranges:
-        low = lowest if low is None else max(_given(low, column, number.dtype), lowest)
-        high = highest if high is None else min(_given(high, column, number.dtype), highest)
+        low = lowest if low is None else max(_given(low, column, number), lowest)
+        high = highest if high is None else min(_given(high, column, number), highest)
         if low <= high:
             possible.append((low, high))
     if not possible and not (allows_missing and number.block):

@@ -36,6 +36,15 @@ def shuffle(table, name):
     return table.assign(**{name: np.random.default_rng(0).permutation(table[name])})
 
 
+def test_the_last_digit_of_a_float_makes_no_difference(frauds):
+    computed = frauds.assign(total=frauds.price + frauds.fee, postage=0.1 * (frauds.index % 4))
+    train, held_out, _ = in_three(computed)
+    exact = fidelity(train, held_out, train)
+    rounded = fidelity(train, held_out, train.round({"total": 2, "postage": 2}))
+    assert rounded.copies == pytest.approx(1, abs=0.01)
+    assert rounded.attrs["columns"]["postage"] == exact.attrs["columns"]["postage"]
+
+
 @pytest.mark.parametrize("division", ["at random", "in turn", "by customer"])
 def test_real_rows_cannot_be_detected(frauds, division):
     positions = np.arange(len(frauds))

@@ -92,3 +92,11 @@ def test_added_rows_come_in_bounded_chunks(sampler, table, monkeypatch):
     chunks = [rows for _, rows in sampler.added_rows(*table, {True: 3000}, where={"channel": "web"})]
     assert max(map(len, chunks)) <= 2000
     assert pd.concat(chunks).channel.tolist() == ["web"] * 3000
+
+
+@pytest.mark.parametrize("price", [10.3, 10.1 + 0.2])
+def test_a_price_is_found_with_or_without_the_noise_of_arithmetic(quick, price):
+    rng = np.random.default_rng(0)
+    prices = np.where(rng.random(400) < 0.3, 10.1 + 0.2, rng.lognormal(3, 1, 400).round(2))
+    sampler = quick().fit(pd.DataFrame({"price": prices}), np.arange(400) < 150)
+    assert sampler.sample(5, where={"price": price}).price.tolist() == [10.3] * 5

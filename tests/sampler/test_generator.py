@@ -169,6 +169,24 @@ def test_rejection_leaves_a_good_generator_alone(quick, numeric, rule):
     assert sampler.acceptance_rate_ == 1
 
 
+@pytest.mark.parametrize("rule", ["drs", "mh"])
+def test_rejection_keeps_a_price_that_arithmetic_left_inexact(rule):
+    rng = np.random.default_rng(0)
+    usual = rng.choice([10.1 + 0.2, 10.3, 20.1 + 0.1], 2000)  # 10.299999999999999, 10.3 and 20.200000000000003
+    price = np.where(rng.random(2000) < 0.5, usual, rng.lognormal(3, 1, 2000).round(2))
+    X = pd.DataFrame({"price": price, "age": rng.normal(size=2000)})
+    sampler = GANOverSampler(n_steps=0, rejection=rule, random_state=0).fit(X, np.arange(2000) < 900)
+    rows = sampler.sample(2000)
+    assert (rows.price == 10.3).mean() == pytest.approx(1 / 3, abs=0.05)
+    assert (rows.price == 20.2).mean() == pytest.approx(1 / 6, abs=0.05)
+
+
+def test_an_inexact_smallest_value_still_bounds_its_column():
+    price = np.r_[np.full(100, 0.1 + 0.2), np.arange(1, 301)]
+    rows = GANOverSampler(n_steps=0, random_state=0).fit(price[:, None], np.arange(400) < 180).sample(500)
+    assert rows.min() == 0.1 + 0.2
+
+
 def test_a_binding_bound_on_time_is_announced_with_its_size(quick, numeric):
     sampler = quick(recipe="textbook", rejection="mh", rejection_params={"steps": 1}).fit(*numeric)
     with pytest.warns(Notice, match=r"misplaces about \d+% of the rows.*more steps"):

@@ -5,7 +5,7 @@
 # %% ../../nbs/sampler/class_model.ipynb #ebd82481
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +15,7 @@ from ..game.generator import Conditioner
 from ..game.rejection import DRS, MH, Accepted
 from .critics import NeuralCritic, TreeCritic
 from .encoding import Encoder
+from .snaps import Snap
 from .synthesizer import MIN_MATCHED_ROWS, Proposals, ResidualSynthesizer, Synthesizer
 from ..tables.rules import Rules
 
@@ -45,6 +46,7 @@ class ClassModel:
     n_steps: int  # those that were kept
     history: dict[str, np.ndarray] = field(repr=False)  # each loss at every step that was run
     critic: TreeCritic | NeuralCritic | None = None
+    snaps: list[Snap] = field(default_factory=list)
 
     @property
     def encoder(self) -> Encoder:
@@ -60,17 +62,20 @@ class ClassModel:
         accepted = self._accept(n, rule, conditioner, rng)
         rows = self.encoder.decode(accepted.rows)
         if self.rules.rules:
-            rows = self.rules.repair(rows, rng)
+            rows = self._repair(rows, rng)
             rows = rows[self.rules.holds(rows)]
         return Drawn(rows, accepted.rate, accepted.bias)
 
     def as_delivered(self, encoded: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         "`encoded`, after rounding, clipping and repair."
-        return self.encoder.encode(self.rules.repair(self.encoder.decode(encoded), rng))
+        return self.encoder.encode(self._repair(self.encoder.decode(encoded), rng))
 
     def with_conditions(self, proposals: Proposals) -> np.ndarray:
         "`proposals` as the GAN's own critic sees them."
         return np.hstack([self.encoder.widen(proposals.encoded), proposals.conditions])
+
+    def _repair(self, rows: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
+        return replace(self.rules, rules=[*self.rules.rules, *self.snaps]).repair(rows, rng)
 
     def _accept(self, n: int, rule: DRS | MH | None, conditioner: Conditioner, rng: np.random.Generator) -> Accepted:
         critic = self.critic

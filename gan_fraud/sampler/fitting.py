@@ -21,6 +21,7 @@ from .class_model import ClassModel
 from .critics import NeuralCritic, TreeCritic
 from .encoding import Encoder
 from .identifiers import blur_birth_dates
+from .snaps import fit_snaps
 from .stopping import checkpoints, choose_steps
 from .synthesizer import Proposals, ResidualSynthesizer, Synthesizer, TextbookSynthesizer, draw_start
 from .trees import LARGE_CLASS, MAX_CHAINS, Chains
@@ -120,6 +121,9 @@ class ClassFit:
             n_steps = self._steps_to_keep(self.players[PILOT], trained[PILOT])
         synthesizer = self._synthesizer(self.players[FINAL], trained[FINAL], n_steps)
         model = ClassModel(synthesizer, self.rules, n_steps, trained[FINAL].history)
+        model.snaps = fit_snaps(
+            self.rules, lambda: model.draw(MIN_GENERATED_ROWS, None, self.conditioner, self.rng).rows
+        )
         if self.plan.critic == "trees":
             model.critic = self._tree_critic(model)
         if self.plan.critic == "neural" and len(self.held):

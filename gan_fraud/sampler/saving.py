@@ -18,6 +18,7 @@ from .critics import NeuralCritic, TreeCritic
 from .encoding import Encoder
 from .layout import Layout
 from .quantiles import Quantiles, Unscaled
+from .snaps import Snap
 from .synthesizer import ResidualSynthesizer, TextbookSynthesizer
 from .trees import Chains, Tree
 from ..tables import rules
@@ -32,7 +33,7 @@ __all__ = ['RECORDS', 'write_sampler', 'read_sampler']
 RECORDS = storage.named(
     *(Layout, Schema, Column, Container),
     *(Encoder, Number, Category, Quantiles, Unscaled),
-    *(ClassModel, ResidualSynthesizer, TextbookSynthesizer, Chains, Tree, Groups),
+    *(ClassModel, ResidualSynthesizer, TextbookSynthesizer, Chains, Tree, Groups, Snap),
     *(TreeCritic, NeuralCritic, Calibration),
     *rules.RECORDS,
     *identifiers.RECORDS,

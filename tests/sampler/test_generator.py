@@ -8,7 +8,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 from scipy.stats import wasserstein_distance
 
-from gan_fraud import GANOverSampler
+from gan_fraud import GANOverSampler, load
 from gan_fraud.checks import Notice
 from gan_fraud.game.training import train
 from gan_fraud.sampler import fitting, stopping, trees
@@ -146,6 +146,19 @@ def test_every_synthetic_row_obeys_the_rules(quick, rng):
     assert rows.groupby("city").state.nunique().max() == 1
     assert (rows.total == rows.sent + rows.received).all()
     assert (rows.closed - rows.opened).dt.days.between(0, 14).all()
+
+
+@pytest.mark.parametrize("columns", [["total", "refund"], ["refund", "total"], ["total", "refund", "ratio"]])
+def test_full_refunds_stay_as_common(columns, tmp_path):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"total": rng.lognormal(4, 1, 1000).round(2)})
+    X["refund"] = (X.total * np.where(rng.random(1000) < 0.6, 1, rng.uniform(0.1, 0.9, 1000))).round(2)
+    X["ratio"] = X.refund / X.total
+    GANOverSampler(n_steps=0, random_state=0).fit(X[columns], np.arange(1000) < 400).save(tmp_path / "refunds.gan")
+    sampler = load(tmp_path / "refunds.gan")
+    rows = pd.concat([sampler.sample(10, seed) for seed in range(60)])
+    assert (rows.refund <= rows.total).all()
+    assert (rows.refund == rows.total).mean() == pytest.approx((X.refund == X.total)[:400].mean(), abs=0.07)
 
 
 @pytest.mark.filterwarnings("ignore::gan_fraud.checks.Notice")

@@ -353,3 +353,34 @@ def test_a_rare_kind_keeps_its_own_prices_only_if_they_lie_far_from_the_rest(sur
 
     cheap_surgeries = table[:300].assign(procedure="surgery")
     assert (rules.repair(cheap_surgeries, rng).price.min() > 500) == has_range
+
+
+def test_a_computed_total_is_no_key():
+    rng = np.random.default_rng(0)
+    orders = pd.DataFrame(
+        {"quantity": rng.geometric(0.55, 9000), "price": rng.lognormal(3.3, 0.9, 9000).round() + 0.99}
+    )
+    orders["total"] = orders.quantity * orders.price
+    rules = Rules.find(orders[:200], others=orders[200:])
+    assert "lookup" not in set(rules.table().kind)
+    assert "total = quantity * price" in set(rules.table().rule)
+
+
+def test_an_implication_that_holds_both_ways_keeps_its_share():
+    real = claims(1000)[["plan", "parts", "labour", "smallest"]]
+    real.loc[:99, ["plan", "parts", "labour"]] = ["none", np.nan, np.nan]
+    _, new = mend(real, least_share=0.75)
+    assert (new.plan == "none").equals(new.parts.isna())
+    assert (new.plan == "none").equals(new.labour.isna())
+    assert (new.plan == "none").mean() == pytest.approx(0.1, abs=0.03)
+
+
+@pytest.mark.parametrize("function", [np.log, np.log1p, np.log10, np.sqrt])
+@pytest.mark.parametrize("decimals", [3, 17])
+def test_a_function_of_an_amount(function, decimals):
+    real = claims()[["parts", "labour", "total"]]
+    real.loc[::7, ["parts", "total"]] = np.nan
+    real["scaled"] = function(real.total).round(decimals)
+    rules, new = mend(real, least_share=0.8)
+    assert f"scaled = {function.__name__}(total)" in set(rules.table().rule)
+    np.testing.assert_allclose(new.scaled, function(new.total), atol=0.001)

@@ -23,6 +23,7 @@ from gan_fraud.tables.rules.flags import (
     find_ties,
     fit_one_hot,
 )
+from .functions import Function, find_functions
 from .lookups import Lookup, find_lookups
 from .scales import Coded, Grid, Levels, Scale, fit_scale
 from ..schema import Schema
@@ -79,8 +80,15 @@ def _search(rows: Coded, others: Coded) -> list[Rule]:
     one_hots = [fit_one_hot(rows, group, settled) for group in groups]
     settled |= flags
 
-    implications: list[Rule] = [*find_implications(rows, settled), *find_ties(rows, settled)]
     numbers = [name for name in rows.grids() if name not in flags]
+    functions = find_functions(rows, numbers, settled)
+    computed = {function.columns[0] for function in functions}
+    if computed:  # any other rule about a result would only restate one about its argument
+        samples = [sample.select([name for name in rows.names if name not in computed]) for sample in samples]
+        rows = samples[0]
+        numbers = [name for name in numbers if name not in computed]
+
+    implications: list[Rule] = [*find_implications(rows, settled), *find_ties(rows, settled)]
     products = find_products(rows, numbers, settled)
     sums = find_sums(rows, numbers, settled | {product.columns[0] for product in products})
     summed = {name for rule in sums for name in rule.columns}
@@ -94,7 +102,7 @@ def _search(rows: Coded, others: Coded) -> list[Rule]:
     gaps = find_gaps(rows, others, tied, firmness)
     followers = {gap.column for gap in gaps if gap.kind == "gap" and gap.anchor in settled}
     ranges = find_ranges(samples, settled | followers)  # the ranges of a follower only restate its gap
-    return [*lookups, *one_hots, *implications, *ranges, *products, *sums, *gaps]
+    return [*lookups, *one_hots, *implications, *ranges, *products, *sums, *gaps, *functions]
 
 # %% ../../../nbs/19_rules.ipynb #24ecbc17
 MAX_PASSES = 8  # a repair can break an earlier rule, so the rows that still fail go round again
@@ -155,6 +163,7 @@ class Rules:
         after = before.select(before.names)
         failing = np.arange(len(rows))
         if products := [rule for rule in self.rules if isinstance(rule, Product)]:
+            _mend(after, [rule for rule in self.rules if isinstance(rule, Tie)], rng)  # while a ratio of 1 is still 1
             share_errors(products, after)
         for _ in range(MAX_PASSES):
             part = after.select(after.names, failing)
@@ -209,5 +218,6 @@ RECORDS = (
     Range,
     Product,
     Sum,
+    Function,
     Gap,
 )  # what a model file may hold

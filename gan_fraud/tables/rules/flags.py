@@ -132,6 +132,7 @@ class Implication:
 
     columns: list[Any]
     values: np.ndarray
+    is_converse: bool = False  # of an earlier implication, whose condition the same real rows meet
 
     @property
     def kind(self) -> str:
@@ -142,6 +143,8 @@ class Implication:
         return ~matches[:, 0] | matches.all(axis=1)
 
     def mend(self, broken: Coded, rng: np.random.Generator) -> dict[Any, np.ndarray]:
+        if self.is_converse:
+            return {}
         return {name: np.full(len(broken), value) for name, value in zip(self.columns[1:], self.values[1:])}
 
     def describe(self, rows: Coded) -> str:
@@ -178,6 +181,7 @@ def find_implications(rows: Coded, settled: set[Any]) -> list[Implication]:
     is_writable = np.array([name not in settled and not rows.is_private(name) for name in rows.names])
     needed = surprise_needed(len(rows.names)) + np.log(MAX_NUMBER_LEVELS)  # each key has several conditions
     found = []
+    written: set[tuple[int, bytes]] = set()  # each column that an implication writes, with the real rows where it does
     for key, position in rows.positions.items():
         for group in _conditions(rows, key):
             first = group[0]
@@ -186,7 +190,10 @@ def find_implications(rows: Coded, settled: set[Any]) -> list[Implication]:
             fixed = candidates[(codes[np.ix_(group, candidates)] == codes[first, candidates]).all(axis=0)]
             columns = [position, *fixed[fixed != position]]
             if len(columns) > 1:
-                found.append(Implication([rows.names[column] for column in columns], rows.matrix[first, columns]))
+                names = [rows.names[column] for column in columns]
+                is_converse = (position, group.tobytes()) in written
+                found.append(Implication(names, rows.matrix[first, columns], is_converse))
+                written.update((column, group.tobytes()) for column in columns[1:])
     return found
 
 # %% ../../../nbs/tables/rules/flags.ipynb #8a9fed48

@@ -16,7 +16,8 @@ from .scales import UNSEEN, Coded, Grid, Levels
 
 # %% auto #0
 __all__ = ['DATE_PARTS', 'HASH_MULTIPLIER', 'MAX_VOTES', 'SCREENED_PAIRS', 'MAX_SCREENED_DISAGREEMENT', 'MAX_DISAGREEMENT',
-           'MAX_AMBIGUOUS_KEYS', 'MIN_ROWS_PER_NUMBER', 'LABEL_PREFERENCE', 'Lookup', 'find_lookups']
+           'MAX_AMBIGUOUS_KEYS', 'MIN_ROWS_PER_NUMBER', 'LABEL_PREFERENCE', 'MAX_SCARCE_VALUES', 'Lookup',
+           'find_lookups']
 
 # %% ../../../nbs/tables/rules/lookups.ipynb #108428a5
 DATE_PARTS = ("year", "day_of_week", "month", "hour", "day")
@@ -169,6 +170,14 @@ def _fixed_by(keys: np.ndarray, codes: np.ndarray, by_chance: np.ndarray) -> np.
 # %% ../../../nbs/tables/rules/lookups.ipynb #3c7469cc
 MIN_ROWS_PER_NUMBER = 3
 LABEL_PREFERENCE = 1.25
+MAX_SCARCE_VALUES = 128  # of a number, such as an age, that may be a key though few of the class's rows share a value
+
+
+def _is_amount(rows: Coded, name: Any, others: Coded) -> bool:
+    "Whether a column is a number that seldom repeats in `rows`, and has many values in `others`."
+    seldom_repeats = rows.n_distinct[name] * MIN_ROWS_PER_NUMBER > len(rows)
+    is_number = isinstance(rows.scales[name], Grid) and rows.grid(name).unit == "number"
+    return is_number and seldom_repeats and others.n_distinct[name] > MAX_SCARCE_VALUES
 
 
 def _keys(rows: Coded, excluded: set[Any]) -> list[tuple[Any, str | None]]:
@@ -199,6 +208,7 @@ def _dependents(rows: Coded, excluded: set[Any]) -> dict[tuple[Any, str | None],
 # %% ../../../nbs/tables/rules/lookups.ipynb #c904887e
 def find_lookups(samples: list[Coded], excluded: set[Any]) -> list[Lookup]:
     "The lookups that any of `samples` shows, fitted to the first, in the order of repair. `excluded` are never keys."
+    excluded = excluded | {name for name in samples[0].names if _is_amount(samples[0], name, samples[-1])}
     found: dict[tuple[Any, str | None], list[Any]] = {}
     for sample in reversed(samples):  # the largest sample knows best which key has more values
         for key_and_part, fixed in _dependents(sample, excluded).items():

@@ -21,6 +21,7 @@ from ..features.table import Features, is_category
 from ..tables.containers import to_frame
 from ..tables.evidence import BIRTH_WORDS, words_of
 from ..tables.rules import Rules
+from ..tables.rules.equations import SINGLE_PRECISION, Product, Sum
 from ..tables.rules.lookups import Lookup
 from ..tables.schema import Schema
 
@@ -108,8 +109,11 @@ def _copied_values(train: pd.DataFrame, held_out: pd.DataFrame, generated: pd.Da
 
 
 def _supported_rules(train: pd.DataFrame, held_out: pd.DataFrame, schema: Schema) -> Rules:
-    "The rules of the training rows that the held-out rows bear out."
+    "The rules of the training rows that the held-out rows bear out. An equation need hold only as well as float32 can."
     found = Rules.find(train, schema)
+    for rule in found.rules:
+        if isinstance(rule, Sum | Product):
+            rule.precision = max(rule.precision, SINGLE_PRECISION)
     support = found.check(held_out).mean(axis=0)
     return replace(found, rules=[rule for rule, share in zip(found.rules, support) if share >= MIN_RULE_SUPPORT])
 
@@ -129,6 +133,12 @@ def _checked_frames(*tables: Any) -> list[pd.DataFrame]:
     if min(map(len, frames)) < MIN_ROWS:
         raise ValueError(f"Fidelity needs at least {MIN_ROWS} rows in each table. Got {list(map(len, frames))}.")
     return frames
+
+
+def _made_up_ids(train: pd.DataFrame, generated: pd.DataFrame) -> list[Any]:
+    "The columns of whole numbers that never repeat, and whose generated values all lie beyond the real ones."
+    names = [name for name in train.select_dtypes("integer") if train[name].is_unique and generated[name].is_unique]
+    return [name for name in names if not generated[name].between(train[name].min(), train[name].max()).any()]
 
 
 def _schema(train: pd.DataFrame, column_kinds: Mapping[Any, str] | None) -> Schema:
@@ -183,7 +193,8 @@ def fidelity(
     and the share of each column's values that are a training row's in `copied_values`."""
     rng = np.random.default_rng(random_state)
     train, held_out, generated = _checked_frames(train, held_out, generated)
-    schema = _schema(train, column_kinds)
+    identifiers = dict.fromkeys(_made_up_ids(train, generated), "identifier")  # the frauds alone do not count up
+    schema = _schema(train, identifiers | dict(column_kinds or {}))
     train = schema.typed(train.sample(frac=1, random_state=rng))
     held_out = schema.typed(held_out.sample(min(len(held_out), MAX_MEASURED_ROWS), random_state=rng))
     generated = schema.typed(generated.sample(min(len(generated), MAX_MEASURED_ROWS), random_state=rng))

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +25,7 @@ from ..tables.parquet import ParquetTable, arrow_frame
 from ..tables.schema import Schema
 from ..tables.sheets import Sheet
 from ..tables.writing import check_output, is_text, write_like
+from ..tables.zones import local_zone, with_offset_like
 
 # %% auto #0
 __all__ = ['CLASS_ROWS', 'OTHER_ROWS', 'HEAD_ROWS', 'Request', 'augment_file']
@@ -74,6 +75,18 @@ class Request:
             yield rows.assign(**{self.target: label})[real.columns]
 
 # %% ../../nbs/sampler/augment_file.ipynb #3250047e
+def _in_local_time(typed: TypedSheet) -> TypedSheet:
+    "`typed`, with the times that have an offset in their own zone, and spelled with it."
+    values = typed.values.copy(deep=False)
+    spellings = dict(typed.spellings)
+    for name, spelling in typed.spellings.items():
+        if spelling.date_format and "%z" in spelling.date_format:
+            cells = typed.cells[name][values[name].notna()]
+            values[name] = values[name].dt.tz_convert(local_zone(cells, values[name].dropna()))
+            spellings[name] = replace(spelling, date_format=with_offset_like(spelling.date_format, cells.iloc[0]))
+    return TypedSheet(typed.cells, values, spellings)
+
+
 def _spell(new: pd.Series, typed: TypedSheet) -> pd.Series:
     "New values of a column, as its cells."
     name = str(new.name)
@@ -194,7 +207,7 @@ def augment_file(
     request = Request(sampler, target, conditions, kinds)
 
     if isinstance(source, Sheet):
-        typed = read_sheet(source, reading, target, kinds)
+        typed = _in_local_time(read_sheet(source, reading, target, kinds))
         wanted = request.count(count_classes(to_labels(typed.values[target])), len(source.names))
         tables = _sheet_tables(typed, request.rows(typed.values, wanted, {}), is_text(out))
         n_real = len(typed.values)

@@ -12,6 +12,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from .zones import write_times
+
 # %% auto #0
 __all__ = ['MISSING', 'SAMPLE_CELLS', 'is_missing', 'Spelling', 'Parsed', 'name_cell', 'Ambiguous', 'sample_cells', 'matches',
            'all_match', 'extract']
@@ -46,7 +48,7 @@ class Spelling:
     def write(self, values: pd.Series) -> pd.Series:
         "`values` as this column's text. A missing value is an empty cell."
         if self.date_format:
-            text = values.dt.strftime(self.date_format)
+            text = write_times(values, self.date_format)
         elif self.words:
             text = values.map(self.words)
         elif self.decimal or self.frame != "#":

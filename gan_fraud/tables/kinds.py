@@ -25,6 +25,7 @@ from gan_fraud.tables.values import (
     value_type,
     write_dates,
 )
+from .zones import local_zone, with_offset_like
 
 # %% auto #0
 __all__ = ['KINDS', 'MAX_CATEGORY_LEVELS', 'MIN_IDENTIFIER_LEVELS', 'MIN_DISTINCT_SHARE', 'Column', 'describe']
@@ -49,7 +50,8 @@ class Column:
     def read(self, values: pd.Series) -> pd.Series:
         "`values` as timestamps or as floats, if this column only spells those. Otherwise, as they are."
         if self.date_format:
-            return read_dates(values, self.date_format)
+            dates = read_dates(values, self.date_format)
+            return dates.dt.tz_convert(self.zone) if self.zone and dates.dt.tz else dates
         if self.decimal:
             return pd.Series(read_numbers(values, self.decimal), values.index, name=values.name)
         return values
@@ -106,7 +108,15 @@ def _describe_dates(name: Any, kind: pa.DataType, reason: str, date_format: str 
 def _describe_spelled_dates(values: pd.Series, date_format: str) -> Column:
     kind = value_type(read_dates(values.dropna().head(evidence.SAMPLE_SIZE), date_format))
     reason = f"dates as {date_format}" if date_format in EPOCH_UNITS else f"dates like {values.dropna().iloc[0]}"
-    return _describe_dates(values.name, kind, reason, date_format)
+    column = _describe_dates(values.name, kind, reason, date_format)
+    if "%z" not in date_format:
+        return column
+    cells = values.dropna().sample(min(values.count(), evidence.SAMPLE_SIZE), random_state=0)
+    dates = read_dates(cells, date_format)
+    cells = cells[dates.notna().to_numpy()]
+    return replace(
+        column, zone=local_zone(cells, dates.dropna()), date_format=with_offset_like(date_format, cells.iloc[0])
+    )
 
 # %% ../../nbs/tables/kinds.ipynb #7602e364
 def _whole_numbers(values: pd.Series) -> np.ndarray | None:

@@ -13,6 +13,7 @@ import pandas as pd
 import pyarrow as pa
 
 from .spelling import parse_column
+from .zones import write_times
 
 # %% auto #0
 __all__ = ['DIGIT_FORMATS', 'EPOCH_UNITS', 'EARLIEST_YEAR', 'LATEST_EPOCH', 'SMALLEST_EPOCH', 'to_arrow', 'value_type',
@@ -156,7 +157,7 @@ def write_dates(dates: pd.Series, date_format: str) -> pd.Series:
     "`dates` as text in `date_format`, or as counts if that is one of `EPOCH_UNITS`."
     if date_format in EPOCH_UNITS:
         return pd.Series(to_seconds(dates) * EPOCH_UNITS[date_format], dates.index).round().astype("Int64")
-    return dates.dt.strftime(date_format)
+    return write_times(dates, date_format)
 
 # %% ../../nbs/tables/values.ipynb #09c3c5ac
 def read_durations(column: pd.Series) -> np.ndarray:

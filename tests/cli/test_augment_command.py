@@ -34,6 +34,34 @@ def augment(options, out="more.csv"):
     return read_table(out)
 
 
+@pytest.mark.parametrize("through", ["file", "python"])
+@pytest.mark.parametrize(
+    "zone, old, new, pattern",
+    [
+        ("Europe/Berlin", "", "", r"\+0[12]:00"),
+        ("America/New_York", ":00$", "", r"-0[45]"),
+        ("Asia/Kolkata", ":30$", "30", r"\+0530"),
+        ("UTC", r"\+00:00$", "Z", "Z"),
+    ],
+)
+def test_times_with_an_offset_keep_their_clock_and_their_spelling(through, zone, old, new, pattern):
+    seconds = np.random.default_rng(0).integers(200 * 86_400, size=900)
+    times = pd.Series(pd.Timestamp("2024-01-01", tz=zone) + pd.to_timedelta(seconds, "s"))
+    cells = times.astype(str).str.replace(old, new, regex=True)
+    X = pd.DataFrame({"paid_at": cells, "hour": times.dt.hour, "weekday": times.dt.day_name()})
+    y = np.arange(900) < 200
+    if through == "file":
+        X.assign(fraud=y).to_csv("zoned.csv", index=False)
+        augment("zoned.csv")
+        rows = pd.read_csv("more.csv")[900:]
+    else:
+        rows = GANOverSampler(n_steps=0, random_state=0).fit(X, y).sample(200)
+    assert rows.paid_at.str.fullmatch(r"[\d-]{10} [\d:]{8}" + pattern).all()
+    clock = pd.to_datetime(rows.paid_at.str[:19])
+    assert clock.dt.hour.tolist() == rows.hour.tolist()
+    assert clock.dt.day_name().tolist() == rows.weekday.tolist()
+
+
 def test_real_rows_stay_as_typed_and_new_ones_are_spelled_alike(claims):
     new = augment("claims.csv")[200:]
     written = Path("more.csv").read_text("utf-8").splitlines()

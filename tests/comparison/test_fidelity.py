@@ -130,3 +130,17 @@ def test_blurred_birth_dates_break_no_rule(frauds, convert):
     scores = fidelity(*(rows.assign(dob=convert(rows.dob)) for rows in (train, held_out, fresh)))
     assert scores.broken_rules < 0.05
     assert scores.detection_auc < 0.62
+
+
+def test_a_row_counter_that_was_made_up_is_left_out(frauds):
+    counted = frauds.assign(txn=np.random.default_rng(0).choice(10**5, len(frauds), replace=False))
+    train, held_out, other = in_three(counted)
+    scores = fidelity(train, held_out, other.assign(txn=other.txn + 10**14))
+    assert scores.detection_auc < 0.62
+    assert fidelity(train, held_out, other.assign(txn=other.txn + 10**14), {"txn": "number"}).detection_auc > 0.95
+
+
+def test_single_precision_breaks_no_equation(frauds):
+    train, held_out, other = in_three(frauds[["price", "fee", "total"]].assign(rate=frauds.fee / frauds.price))
+    assert fidelity(train, held_out, other.astype("float32")).broken_rules < 0.02
+    assert fidelity(train, held_out, other.assign(total=other.total + 0.05)).broken_rules > 0.95

@@ -207,9 +207,11 @@ def augment_file(
     request = Request(sampler, target, conditions, kinds)
 
     if isinstance(source, Sheet):
-        typed = _in_local_time(read_sheet(source, reading, target, kinds))
+        typed = read_sheet(source, reading, target, kinds)
+        local = _in_local_time(typed)
         wanted = request.count(count_classes(to_labels(typed.values[target])), len(source.names))
-        tables = _sheet_tables(typed, request.rows(typed.values, wanted, {}), is_text(out))
+        synthetic = request.rows(local.values, wanted, {})
+        tables = _sheet_tables(local if is_text(out) else typed, synthetic, is_text(out))
         n_real = len(typed.values)
     else:
         tables, n_real, wanted = _parquet_tables(source, request)

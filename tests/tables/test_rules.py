@@ -384,3 +384,28 @@ def test_a_function_of_an_amount(function, decimals):
     rules, new = mend(real, least_share=0.8)
     assert f"scaled = {function.__name__}(total)" in set(rules.table().rule)
     np.testing.assert_allclose(new.scaled, function(new.total), atol=0.001)
+
+
+@pytest.mark.parametrize("has_net", [False, True])
+@pytest.mark.parametrize("n_own", [25, 300])
+def test_a_fee_has_a_rate_for_each_plan(has_net, n_own):
+    real = claims(2000)[["plan", "parts", "age"]]
+    share = real.plan.map({"basic": 0.029, "plus": 0.005, "gold": 0})
+    real["fee"] = (share * real.parts + 0.3 * (real.plan == "basic")).round(2)
+    if has_net:
+        real["net"] = (real.parts - real.fee).round(2)
+    _, new = mend(real[:n_own], least_share=0.7, others=real[n_own:])
+    for plan, expected in {"basic": 0.029 * new.parts + 0.3, "plus": 0.005 * new.parts}.items():
+        assert (new.fee - expected)[new.plan == plan].abs().max() < 0.011
+
+
+def test_whole_days_between_a_date_and_a_time():
+    rng = np.random.default_rng(0)
+    real = pd.DataFrame(
+        {"asked": pd.Timestamp("2024-01-01") + pd.to_timedelta(rng.integers(300 * 86_400, size=300), "s")}
+    )
+    real["ordered"] = (real.asked - days(rng.integers(40, size=300))).dt.normalize()
+    real["waited"] = (real.asked - real.ordered).dt.days
+    rules, new = mend(real, least_share=0.5)
+    assert any(rule.startswith("waited = asked - ordered") for rule in rules.table().rule)
+    assert (new.waited == (new.asked - new.ordered).dt.days).all()

@@ -25,6 +25,7 @@ from gan_fraud.tables.rules.flags import (
 )
 from .functions import Function, find_functions
 from .lookups import Lookup, find_lookups
+from .rates import Rate, find_rates
 from .scales import Coded, Grid, Levels, Scale, fit_scale
 from ..schema import Schema
 
@@ -90,19 +91,22 @@ def _search(rows: Coded, others: Coded) -> list[Rule]:
 
     implications: list[Rule] = [*find_implications(rows, settled), *find_ties(rows, settled)]
     products = find_products(rows, numbers, settled)
-    sums = find_sums(rows, numbers, settled | {product.columns[0] for product in products})
+    results = {product.columns[0] for product in products}
+    sums = find_sums(rows, numbers, settled | results)
+    explained = [product.columns for product in products] + [rule.columns for rule in sums if len(rule.weights) == 1]
+    rates = find_rates(samples, numbers, settled | results, explained)
     summed = {name for rule in sums for name in rule.columns}
     products = [with_variances(product, rows, fixed=settled | summed) for product in products]
 
     multiplied = {name for product in products for name in product.columns}
     firmness = dict.fromkeys(summed | multiplied, Firmness.TERM)
-    firmness |= {product.columns[0]: Firmness.RESULT for product in products}
+    firmness |= dict.fromkeys(results | {rate.equation.columns[0] for rate in rates}, Firmness.RESULT)
     firmness |= {name: Firmness.FIXED for name in rows.names if name in settled or rows.is_private(name)}
     tied = [lookup.columns for lookup in lookups] + [rule.columns for rule in sums]
     gaps = find_gaps(rows, others, tied, firmness)
     followers = {gap.column for gap in gaps if gap.kind == "gap" and gap.anchor in settled}
     ranges = find_ranges(samples, settled | followers)  # the ranges of a follower only restate its gap
-    return [*lookups, *one_hots, *implications, *ranges, *products, *sums, *gaps, *functions]
+    return [*lookups, *one_hots, *implications, *ranges, *products, *rates, *sums, *gaps, *functions]
 
 # %% ../../../nbs/19_rules.ipynb #24ecbc17
 MAX_PASSES = 8  # a repair can break an earlier rule, so the rows that still fail go round again
@@ -219,5 +223,6 @@ RECORDS = (
     Product,
     Sum,
     Function,
+    Rate,
     Gap,
 )  # what a model file may hold

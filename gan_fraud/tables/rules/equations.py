@@ -20,7 +20,7 @@ __all__ = ['SAFE_TOLERANCE', 'ROOMY_STEPS', 'SHOWN_DIGITS', 'SCREENED_ROWS', 'MA
            'MAX_FITTED_ROWS', 'MAX_RESIDUAL', 'DOUBLE_PRECISION', 'SINGLE_PRECISION', 'ROUNDING_MARGIN', 'MAX_DIGITS',
            'TERM_COUNTS', 'PURSUIT_BUDGET', 'MIN_STEPS', 'MIN_BIRTH_DATE_SLACK', 'SMALLEST_TERM', 'N_SWEEPS',
            'FINE_STEPS', 'PRODUCT_STEPS', 'MAX_FACTOR_DIGITS', 'FEW_COLUMNS', 'PRODUCT_ROWS', 'MAX_LOG_ERROR',
-           'PRECISIONS', 'Sum', 'find_sums', 'Product', 'with_variances', 'share_errors', 'find_products']
+           'PRECISIONS', 'Sum', 'fit_sum', 'find_sums', 'Product', 'with_variances', 'share_errors', 'find_products']
 
 # %% ../../../nbs/tables/rules/equations.ipynb #33f22a1f
 SAFE_TOLERANCE = 0.8  # the share of a rule's tolerance within which an age is surely right
@@ -30,6 +30,11 @@ SHOWN_DIGITS = 6
 
 def _significant(values: Any, digits: int) -> np.ndarray:
     return np.array([float(f"{value:.{digits}g}") for value in np.atleast_1d(values)])
+
+
+def _units(rows: Coded, names: list[Any]) -> np.ndarray:
+    "The size of each column's own unit, which for dates is a day."
+    return np.array([1 if rows.grid(name).unit == "number" else MICROSECONDS_A_DAY for name in names])
 
 
 @dataclass
@@ -84,7 +89,7 @@ class Sum:
         return {name: best[:, self.columns.index(name)] for name in self.movable}
 
     def describe(self, rows: Coded) -> str:
-        units = np.array([1 if rows.grid(name).unit == "number" else MICROSECONDS_A_DAY for name in self.columns])
+        units = _units(rows, self.columns)
         weights = _significant(self.weights * units[1:] / units[0], SHOWN_DIGITS)
         terms = [
             f"{'-' if weight < 0 else '+'} {'' if abs(weight) == 1 else f'{abs(weight):g} * '}{name}"
@@ -173,8 +178,11 @@ def _exact_sum(rows: Coded, columns: list[Any], estimate: np.ndarray) -> Sum | N
     precisions = [DOUBLE_PRECISION]
     if all(grid.decimals != 0 for grid in grids):
         precisions.append(SINGLE_PRECISION)
+    units = _units(rows, columns)
+    per_unit = units[0] / units[1:]
     for digits in range(1, MAX_DIGITS + 1):
-        rule = Sum(columns, _significant(estimate, digits), 0.0, 0.0, 0.0, False, [])
+        weights = _significant(estimate / per_unit, digits) * per_unit
+        rule = Sum(columns, weights, 0.0, 0.0, 0.0, False, [])
         errors, sizes = rule.errors(matrix)
         allowed = _rounding_error(grids, rule.weights)
         middle = (np.nanmin(errors) + np.nanmax(errors)) / 2
@@ -201,7 +209,7 @@ MIN_BIRTH_DATE_SLACK = 30 * MICROSECONDS_A_DAY
 SMALLEST_TERM = 1e-9  # as a share of the column's spread
 
 
-def _fit_sum(rows: Coded, target: Any, picks: list[Any]) -> Sum | None:
+def fit_sum(rows: Coded, target: Any, picks: list[Any]) -> Sum | None:
     "The sum that gives `target` from as few of the first `picks` as it can."
     for n_terms in sorted({min(count, len(picks)) for count in TERM_COUNTS}):
         fit = _regress(rows.stack([target, *picks[:n_terms]]))
@@ -234,7 +242,7 @@ def find_sums(rows: Coded, names: list[Any], settled: set[Any]) -> list[Sum]:
     n_steps = min(max(PURSUIT_BUDGET // max(len(names), 1), MIN_STEPS), max(TERM_COUNTS))
     candidates = []
     for target, picks in _predictors(rows.stack(names), n_steps):
-        if rule := _fit_sum(rows, names[target], [names[pick] for pick in picks]):
+        if rule := fit_sum(rows, names[target], [names[pick] for pick in picks]):
             candidates.append(rule)
 
     def simplicity(rule: Sum) -> tuple[Any, ...]:

@@ -16,7 +16,8 @@ from .scales import Coded, Levels, show
 
 # %% auto #0
 __all__ = ['MIN_LEVEL_ROWS', 'MAX_LABEL_LEVELS', 'MAX_NUMBER_LEVELS', 'SCREENED_ROWS', 'MIN_TIED_VALUES', 'OneHot',
-           'find_flag_groups', 'fit_one_hot', 'Implication', 'is_categorical', 'find_implications', 'Tie', 'find_ties']
+           'find_flag_groups', 'fit_one_hot', 'equals', 'Implication', 'is_categorical', 'conditions',
+           'find_implications', 'Tie', 'find_ties']
 
 # %% ../../../nbs/tables/rules/flags.ipynb #07a37172
 @dataclass
@@ -122,7 +123,7 @@ def fit_one_hot(rows: Coded, group: list[Any], settled: set[Any]) -> OneHot:
     return OneHot(group, flags.mean(axis=0), not flags.any(axis=1).all(), is_settled)
 
 # %% ../../../nbs/tables/rules/flags.ipynb #f1656f86
-def _equals(values: np.ndarray, wanted: Any) -> np.ndarray:
+def equals(values: np.ndarray, wanted: Any) -> np.ndarray:
     return (values == wanted) | (np.isnan(values) & np.isnan(wanted))
 
 
@@ -139,7 +140,7 @@ class Implication:
         return "implication"
 
     def holds(self, rows: Coded) -> np.ndarray:
-        matches = _equals(rows.stack(self.columns), self.values)
+        matches = equals(rows.stack(self.columns), self.values)
         return ~matches[:, 0] | matches.all(axis=1)
 
     def mend(self, broken: Coded, rng: np.random.Generator) -> dict[Any, np.ndarray]:
@@ -164,7 +165,7 @@ def is_categorical(rows: Coded, name: Any) -> bool:
     return rows.n_distinct[name] <= limit and not rows.is_private(name)
 
 
-def _conditions(rows: Coded, key: Any) -> list[np.ndarray]:
+def conditions(rows: Coded, key: Any) -> list[np.ndarray]:
     "The positions of the rows that meet each condition on the column `key`."
     if is_categorical(rows, key):
         return group_rows(rows[key], MIN_LEVEL_ROWS)
@@ -183,7 +184,7 @@ def find_implications(rows: Coded, settled: set[Any]) -> list[Implication]:
     found = []
     written: set[tuple[int, bytes]] = set()  # each column that an implication writes, with the real rows where it does
     for key, position in rows.positions.items():
-        for group in _conditions(rows, key):
+        for group in conditions(rows, key):
             first = group[0]
             candidates = np.flatnonzero(is_writable & (codes[group[1:SCREENED_ROWS]] == codes[first]).all(axis=0))
             candidates = candidates[surprise(len(group) - 1, 1 - shares[first, candidates]) > needed]
@@ -214,7 +215,7 @@ class Tie:
     def holds(self, rows: Coded) -> np.ndarray:
         tied = rows.stack(self.columns[1:])
         differ = np.fmin.reduce(tied, axis=1) < np.fmax.reduce(tied, axis=1)
-        return ~(_equals(rows[self.columns[0]], self.value) & differ)
+        return ~(equals(rows[self.columns[0]], self.value) & differ)
 
     def mend(self, broken: Coded, rng: np.random.Generator) -> dict[Any, np.ndarray]:
         names = self.columns[1:]
@@ -246,7 +247,7 @@ def find_ties(rows: Coded, settled: set[Any]) -> list[Tie]:
     needed = surprise_needed(len(rows.names), 3)
     found = []
     for key in rows.names:
-        for group in _conditions(rows, key):
+        for group in conditions(rows, key):
             for candidates in _equal_columns(matrix[group[:SCREENED_ROWS]]):
                 for equal in _equal_columns(matrix[np.ix_(group, candidates)]):
                     tied = matrix[:, candidates[equal]]

@@ -16,8 +16,8 @@ from ..boosters.fitting import Rows
 from ..style import BLUE, GREY, Picture, panels, plain
 
 # %% auto #0
-__all__ = ['RECIPES', 'UNIT_SHARE', 'PRIOR_SPREAD', 'ERROR_FACTOR', 'CLEAR_SURPRISE', 'Recipe', 'fraud_precisions', 'judge',
-           'rank', 'unranked', 'plot_search']
+__all__ = ['RECIPES', 'UNIT_SHARE', 'PRIOR_SPREAD', 'ERROR_FACTOR', 'CLEAR_SURPRISE', 'FOLD_HANDICAP', 'Recipe',
+           'fraud_precisions', 'judge', 'rank', 'unranked', 'plot_search']
 
 # %% ../../nbs/augmented/search.ipynb #df2aba99
 @dataclass(frozen=True)
@@ -39,7 +39,8 @@ RECIPES = {
 UNIT_SHARE = 0.06  # of the average precision that the plain booster lacks
 PRIOR_SPREAD = 0.5  # in units
 ERROR_FACTOR = 2
-CLEAR_SURPRISE = 2  # standard errors from the prior
+CLEAR_SURPRISE = 2  # standard errors
+FOLD_HANDICAP = 0.25  # of the prior
 
 
 def fraud_precisions(rows: Rows, scores: np.ndarray) -> np.ndarray:
@@ -60,9 +61,11 @@ def judge(prior: float, precisions: np.ndarray, baseline: np.ndarray, weights: n
 
     unit = UNIT_SHARE * (1 - shares @ baseline)
     prior_mean = prior * unit
-    prior_variance = max((PRIOR_SPREAD * unit) ** 2, (lift - prior_mean) ** 2 - (CLEAR_SURPRISE * error) ** 2)
+    fair_lift = lift + FOLD_HANDICAP * prior_mean
+    surprise = max(-fair_lift, fair_lift - prior_mean, 0)
+    prior_variance = max((PRIOR_SPREAD * unit) ** 2, surprise**2 - (CLEAR_SURPRISE * error) ** 2)
     trust = prior_variance / (prior_variance + error**2) if error else 1.0
-    expected = trust * lift + (1 - trust) * prior_mean
+    expected = trust * fair_lift + (1 - trust) * prior_mean
     return {"average_precision": shares @ precisions, "lift": lift, "error": error, "expected": expected}
 
 # %% ../../nbs/augmented/search.ipynb #41802cc4

@@ -62,19 +62,20 @@ class ClassModel:
         accepted = self._accept(n, rule, conditioner, rng)
         rows = self.encoder.decode(accepted.rows)
         if self.rules.rules:
-            rows = self._repair(rows, rng)
+            rows = self.repair(rows, rng)
             rows = rows[self.rules.holds(rows)]
         return Drawn(rows, accepted.rate, accepted.bias)
 
     def as_delivered(self, encoded: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         "`encoded`, after rounding, clipping and repair."
-        return self.encoder.encode(self._repair(self.encoder.decode(encoded), rng))
+        return self.encoder.encode(self.repair(self.encoder.decode(encoded), rng))
 
     def with_conditions(self, proposals: Proposals) -> np.ndarray:
         "`proposals` as the GAN's own critic sees them."
         return np.hstack([self.encoder.widen(proposals.encoded), proposals.conditions])
 
-    def _repair(self, rows: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
+    def repair(self, rows: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
+        "`rows`, repaired by the rules and the snaps."
         return replace(self.rules, rules=[*self.rules.rules, *self.snaps]).repair(rows, rng)
 
     def _accept(self, n: int, rule: DRS | MH | None, conditioner: Conditioner, rng: np.random.Generator) -> Accepted:

@@ -17,7 +17,7 @@ from .quantiles import Bins, Quantiles, Unscaled
 from ..tables.values import to_arrow
 
 # %% auto #0
-__all__ = ['MAX_DECIMALS', 'MAX_ROUNDED', 'ROUNDING_NOISE', 'LARGEST_COUNT', 'MAX_BLOCK', 'Number', 'Category']
+__all__ = ['MIN_DECIMALS', 'MAX_DECIMALS', 'MAX_ROUNDED', 'ROUNDING_NOISE', 'LARGEST_COUNT', 'MAX_BLOCK', 'Number', 'Category']
 
 # %% ../../nbs/sampler/columns.ipynb #fd7cc09c
 def _arrow_type(column: pd.Series) -> pa.DataType:
@@ -44,6 +44,7 @@ def _present(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
     return is_present, numbers[~np.isnan(numbers)]
 
 # %% ../../nbs/sampler/columns.ipynb #7e81a6b4
+MIN_DECIMALS = -3  # loans in whole thousands
 MAX_DECIMALS = 9
 MAX_ROUNDED = 1e15  # a larger float has no digits left for decimals
 ROUNDING_NOISE = 1e-14  # arithmetic leaves amounts such as 234.45000000000002, which are still cents
@@ -55,7 +56,7 @@ def _decimals(values: np.ndarray, kind: pa.DataType) -> int | None:
         return int(kind.scale)
     if np.abs(values).max() > MAX_ROUNDED:
         return None
-    for decimals in range(MAX_DECIMALS + 1):
+    for decimals in range(MIN_DECIMALS, MAX_DECIMALS + 1):
         rounded = values.round(decimals).astype(kind.to_pandas_dtype())
         if (np.abs(rounded - values) <= ROUNDING_NOISE * np.abs(values)).all():
             return decimals

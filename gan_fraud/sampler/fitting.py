@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from ..checks import notify
 from ..game import Variant
 from ..game.generator import Conditioner
 from ..game.settings import Settings
@@ -32,7 +33,8 @@ from ..tables.splits import Splitter
 
 # %% auto #0
 __all__ = ['FINAL', 'PILOT', 'PILOT_CHAINS', 'MAX_START_ROWS', 'MIN_START_ROWS', 'MAX_START_VALUES', 'MAX_CRITIC_ROWS',
-           'GENERATED_PER_REAL', 'MIN_GENERATED_ROWS', 'MIN_UNITS', 'Plan', 'ClassFit', 'fit_classes']
+           'GENERATED_PER_REAL', 'MIN_GENERATED_ROWS', 'MIN_UNITS', 'N_TRIAL_ROWS', 'MAX_LOST_SHARE', 'Plan',
+           'ClassFit', 'fit_classes']
 
 # %% ../../nbs/sampler/fitting.ipynb #e0b70e92
 @dataclass(frozen=True)
@@ -68,6 +70,8 @@ MAX_CRITIC_ROWS = 5_000
 GENERATED_PER_REAL = 4  # generated rows are cheap, and past this the real rows limit the critic
 MIN_GENERATED_ROWS = 4_096
 MIN_UNITS = 5  # with fewer kinds of row, none can be kept back whole
+N_TRIAL_ROWS = 1_024
+MAX_LOST_SHARE = 0.2  # of the rows, to rules that no repair can satisfy
 
 
 @dataclass
@@ -124,6 +128,8 @@ class ClassFit:
         model.snaps = fit_snaps(
             self.rules, lambda: model.draw(MIN_GENERATED_ROWS, None, self.conditioner, self.rng).rows
         )
+        if self.rules.rules:
+            self._announce_losses(model)
         if self.plan.critic == "trees":
             model.critic = self._tree_critic(model)
         if self.plan.critic == "neural" and len(self.held):
@@ -159,6 +165,18 @@ class ClassFit:
         needs_matching = network is not None or len(self.real) <= LARGE_CLASS
         matches_marginals = self.plan.matches_marginals and needs_matching
         return ResidualSynthesizer(self.encoder, chains, network, trained.groups, matches_marginals)
+
+    def _announce_losses(self, model: ClassModel) -> None:
+        rng = np.random.default_rng(0)
+        proposals = model.synthesizer.draw(N_TRIAL_ROWS, self.conditioner, rng)
+        obeys = self.rules.check(model.repair(self.encoder.decode(proposals.encoded), rng))
+        lost = 1 - obeys.all(axis=1).mean()
+        if lost > MAX_LOST_SHARE:
+            hardest = self.rules.table().rule[obeys.mean(axis=0).argmin()]
+            notify(
+                f"{lost:.0%} of the generated rows cannot be repaired and are drawn again, which may skew the rest. "
+                f"The rule broken most is: {hardest}. If a column is computed, leave it out and compute it afterwards."
+            )
 
     def _tree_critic(self, model: ClassModel) -> TreeCritic:
         is_used = self.units < MAX_CRITIC_ROWS

@@ -15,6 +15,8 @@ import pandas as pd
 from ..tables.rules import Rules
 from ..tables.rules.bounds import Gap
 from ..tables.rules.equations import Product, Sum
+from ..tables.rules.lookups import Lookup
+from ..tables.rules.rates import Rate
 from ..tables.rules.scales import Coded
 
 # %% auto #0
@@ -58,11 +60,26 @@ def _real_share(order: Gap) -> float:
     return float(np.mean(order.quantiles == 0))
 
 
+def _computed(rules: Rules) -> set[Any]:
+    "The columns that a repair would write again, if a snap moved them."
+    names = set()
+    for rule in rules.rules:
+        if isinstance(rule, Sum):
+            names.update(rule.movable)
+        elif isinstance(rule, Product):
+            names.add(rule.columns[0])
+        elif isinstance(rule, Rate):
+            names.add(rule.equation.columns[0])
+        elif isinstance(rule, Lookup):
+            names.update(rule.columns)
+    return names
+
+
 def fit_snaps(rules: Rules, draw: Callable[[], pd.DataFrame]) -> list[Snap]:
     "The snaps that the generated rows from `draw` need, for the pairs of columns that `rules` put in order."
-    in_equations = {name for rule in rules.rules if isinstance(rule, Sum | Product) for name in rule.columns}
+    computed = _computed(rules)
     orders = [rule for rule in rules.rules if isinstance(rule, Gap) and rule.kind == "order"]
-    orders = [order for order in orders if order.movable and order.column not in in_equations]
+    orders = [order for order in orders if order.movable and not computed >= {*order.columns}]
     orders = [order for order in orders if _real_share(order) > MIN_SHORTFALL]
     if not orders:
         return []
@@ -73,5 +90,6 @@ def fit_snaps(rules: Rules, draw: Callable[[], pd.DataFrame]) -> list[Snap]:
         distances = _distances(*(rules.scales[name].encode(rows[name]) for name in order.columns))
         distances = distances[~np.isnan(distances)]
         if len(distances) and _real_share(order) - np.mean(distances == 0) > MIN_SHORTFALL:
-            snaps.append(Snap(order.columns, float(np.quantile(distances, _real_share(order)))))
+            columns = order.columns[::-1] if order.column in computed else order.columns
+            snaps.append(Snap(columns, float(np.quantile(distances, _real_share(order)))))
     return snaps

@@ -13,6 +13,7 @@ from gan_fraud.checks import Notice
 from gan_fraud.game.training import train
 from gan_fraud.sampler import fitting, stopping, trees
 from gan_fraud.sampler.oversampler import fit_together
+from gan_fraud.tables.rules.rates import Rate
 
 
 def with_legitimate(frauds):
@@ -148,17 +149,52 @@ def test_every_synthetic_row_obeys_the_rules(quick, rng):
     assert (rows.closed - rows.opened).dt.days.between(0, 14).all()
 
 
-@pytest.mark.parametrize("columns", [["total", "refund"], ["refund", "total"], ["total", "refund", "ratio"]])
+@pytest.mark.parametrize(
+    "columns",
+    [
+        ["total", "refund"],
+        ["refund", "total"],
+        ["total", "refund", "ratio"],
+        ["total", "refund", "percent", "tax", "net"],
+    ],
+)
 def test_full_refunds_stay_as_common(columns, tmp_path):
     rng = np.random.default_rng(0)
     X = pd.DataFrame({"total": rng.lognormal(4, 1, 1000).round(2)})
     X["refund"] = (X.total * np.where(rng.random(1000) < 0.6, 1, rng.uniform(0.1, 0.9, 1000))).round(2)
     X["ratio"] = X.refund / X.total
+    X["percent"] = (100 * X.ratio).round(1)
+    X["tax"] = (0.2 * X.refund).round(2)
+    X["net"] = (X.refund - X.tax).round(2)
     GANOverSampler(n_steps=0, random_state=0).fit(X[columns], np.arange(1000) < 400).save(tmp_path / "refunds.gan")
     sampler = load(tmp_path / "refunds.gan")
     rows = pd.concat([sampler.sample(10, seed) for seed in range(60)])
     assert (rows.refund <= rows.total).all()
     assert (rows.refund == rows.total).mean() == pytest.approx((X.refund == X.total)[:400].mean(), abs=0.07)
+
+
+def loans(rates, decimals):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"kind": rng.choice(["personal", "auto", "mortgage"], 2000, p=[0.5, 0.3, 0.2])})
+    X["amount"] = (rng.lognormal(9, 0.6, 2000) * X.kind.map({"personal": 1, "auto": 2, "mortgage": 15})).round(decimals)
+    X["fee"] = (X.amount * X.kind.map(dict(zip(["personal", "auto", "mortgage"], rates)))).round(2)
+    return X.assign(net=(X.amount - X.fee).round(2)), np.arange(2000) < 300
+
+
+@pytest.mark.parametrize("rates, decimals", [((0.03, 0.015, 0.005), -2), ((0.1, 0.2, 0.4), 2)])
+def test_a_rate_for_each_kind_leaves_the_kinds_as_common(rates, decimals):
+    X, y = loans(rates, decimals)
+    rows = GANOverSampler(n_steps=0, random_state=0).fit(X, y).sample(3000)
+    shares = rows.kind.value_counts(normalize=True) - X.kind[y].value_counts(normalize=True)
+    assert shares.abs().max() < 0.04
+    assert (rows.amount == rows.amount.round(decimals)).all()
+    np.testing.assert_allclose(rows.fee[rows.kind == "auto"], rates[1] * rows.amount[rows.kind == "auto"], atol=0.011)
+
+
+def test_a_rule_that_loses_many_rows_is_announced(monkeypatch):
+    monkeypatch.setattr(Rate, "mend", lambda *_: {})
+    with pytest.warns(Notice, match=r"\d+% of the generated rows cannot be repaired.*where kind is 'personal', fee"):
+        GANOverSampler(n_steps=0, random_state=0).fit(*loans((0.1, 0.2, 0.4), 2))
 
 
 @pytest.mark.filterwarnings("ignore::gan_fraud.checks.Notice")

@@ -13,7 +13,15 @@ import pandas as pd
 
 from .bounds import Firmness, Gap, Range, find_gaps, find_ranges
 from .chance import Rule
-from .equations import Product, Sum, find_products, find_sums, share_errors, with_variances
+from gan_fraud.tables.rules.equations import (
+    Product,
+    Sum,
+    find_products,
+    find_sums,
+    share_errors,
+    sparing,
+    with_variances,
+)
 from gan_fraud.tables.rules.flags import (
     Implication,
     OneHot,
@@ -89,12 +97,16 @@ def _search(rows: Coded, others: Coded) -> list[Rule]:
         rows = samples[0]
         numbers = [name for name in numbers if name not in computed]
 
-    implications: list[Rule] = [*find_implications(rows, settled), *find_ties(rows, settled)]
+    implications = find_implications(rows, settled)
+    ties = find_ties(rows, settled)
     products = find_products(rows, numbers, settled)
     results = {product.columns[0] for product in products}
     sums = find_sums(rows, numbers, settled | results)
     explained = [product.columns for product in products] + [rule.columns for rule in sums if len(rule.weights) == 1]
     rates = find_rates(samples, numbers, settled | results, explained)
+    rated = {name for rate in rates for name in rate.equation.columns}
+    often_equal = {name for tie in ties for name in tie.columns[1:]}
+    sums = [sparing(rule, rated if len(rule.weights) > 1 else rated | often_equal) for rule in sums]
     summed = {name for rule in sums for name in rule.columns}
     products = [with_variances(product, rows, fixed=settled | summed) for product in products]
 
@@ -106,7 +118,7 @@ def _search(rows: Coded, others: Coded) -> list[Rule]:
     gaps = find_gaps(rows, others, tied, firmness)
     followers = {gap.column for gap in gaps if gap.kind == "gap" and gap.anchor in settled}
     ranges = find_ranges(samples, settled | followers)  # the ranges of a follower only restate its gap
-    return [*lookups, *one_hots, *implications, *ranges, *products, *rates, *sums, *gaps, *functions]
+    return [*lookups, *one_hots, *implications, *ties, *ranges, *products, *rates, *sums, *gaps, *functions]
 
 # %% ../../../nbs/19_rules.ipynb #24ecbc17
 MAX_PASSES = 8  # a repair can break an earlier rule, so the rows that still fail go round again

@@ -20,7 +20,8 @@ __all__ = ['SAFE_TOLERANCE', 'ROOMY_STEPS', 'SHOWN_DIGITS', 'SCREENED_ROWS', 'MA
            'MAX_FITTED_ROWS', 'MAX_RESIDUAL', 'DOUBLE_PRECISION', 'SINGLE_PRECISION', 'ROUNDING_MARGIN', 'MAX_DIGITS',
            'TERM_COUNTS', 'PURSUIT_BUDGET', 'MIN_STEPS', 'MIN_BIRTH_DATE_SLACK', 'SMALLEST_TERM', 'N_SWEEPS',
            'FINE_STEPS', 'PRODUCT_STEPS', 'MAX_FACTOR_DIGITS', 'FEW_COLUMNS', 'PRODUCT_ROWS', 'MAX_LOG_ERROR',
-           'PRECISIONS', 'Sum', 'fit_sum', 'find_sums', 'Product', 'with_variances', 'share_errors', 'find_products']
+           'PRECISIONS', 'Sum', 'fit_sum', 'sparing', 'find_sums', 'Product', 'with_variances', 'share_errors',
+           'find_products']
 
 # %% ../../../nbs/tables/rules/equations.ipynb #33f22a1f
 SAFE_TOLERANCE = 0.8  # the share of a rule's tolerance within which an age is surely right
@@ -233,6 +234,11 @@ def _may_move(name: Any, rule: Sum, rows: Coded) -> bool:
     "A birth date may not, if the rule would give it back to the day."
     weight = np.r_[1, rule.weights][rule.columns.index(name)]
     return not rows.is_private(name) or rule.tolerance / abs(weight) >= MIN_BIRTH_DATE_SLACK
+
+
+def sparing(rule: Sum, names: set[Any]) -> Sum:
+    "`rule`, moving none of `names` if it has another column to move."
+    return replace(rule, movable=[name for name in rule.movable if name not in names] or rule.movable)
 
 
 def find_sums(rows: Coded, names: list[Any], settled: set[Any]) -> list[Sum]:

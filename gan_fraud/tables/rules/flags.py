@@ -15,7 +15,7 @@ from .chance import group_rows, surprise, surprise_needed
 from .scales import Coded, Levels, show
 
 # %% auto #0
-__all__ = ['MIN_LEVEL_ROWS', 'MAX_LABEL_LEVELS', 'MAX_NUMBER_LEVELS', 'SCREENED_ROWS', 'MIN_TIED_VALUES', 'OneHot',
+__all__ = ['MIN_LEVEL_ROWS', 'MAX_LABEL_LEVELS', 'MAX_NUMBER_LEVELS', 'SCREENED_ROWS', 'WHOLES', 'MIN_TIED_VALUES', 'OneHot',
            'find_flag_groups', 'fit_one_hot', 'equals', 'Implication', 'is_categorical', 'conditions',
            'find_implications', 'Tie', 'find_ties']
 
@@ -157,6 +157,7 @@ MIN_LEVEL_ROWS = 10
 MAX_LABEL_LEVELS = 64
 MAX_NUMBER_LEVELS = 12  # a number with no more values than this may be a category in disguise
 SCREENED_ROWS = 8
+WHOLES = (0, 1, 100)  # none, and all as a share or a percentage
 
 
 def is_categorical(rows: Coded, name: Any) -> bool:
@@ -171,7 +172,7 @@ def conditions(rows: Coded, key: Any) -> list[np.ndarray]:
         return group_rows(rows[key], MIN_LEVEL_ROWS)
     groups = [np.flatnonzero(np.isnan(rows[key]))]
     if not isinstance(rows.scales[key], Levels):
-        groups += [np.flatnonzero(rows[key] == value) for value in (0, 1)]
+        groups += [np.flatnonzero(rows[key] == value) for value in WHOLES]
     return [group for group in groups if len(group) >= MIN_LEVEL_ROWS]
 
 

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from .equations import Sum, fit_sum
+from .equations import ROUNDING_MARGIN, Sum, fit_sum
 from .flags import conditions, equals, is_categorical
 from .scales import Coded, show
 
@@ -39,7 +39,10 @@ class Rate:
         return ~equals(rows[self.key], self.value) | self.equation.holds(rows)
 
     def mend(self, broken: Coded, rng: np.random.Generator) -> dict[Any, np.ndarray]:
-        return self.equation.mend(broken, rng)
+        result, base = self.equation.columns
+        bases = broken.grid(base).snap(broken[base])  # or the result might fall between the steps of its own grid
+        results = broken.grid(result).snap(self.equation.weights[0] * bases + self.equation.offset)
+        return {result: results, base: bases}
 
     def describe(self, rows: Coded) -> str:
         return f"where {self.key} is {show(rows.scales[self.key], self.value)}, {self.equation.describe(rows)}"
@@ -67,6 +70,12 @@ def _proportional(matrix: np.ndarray) -> Iterator[tuple[int, int]]:
         yield by_size[0], by_size[-1]
 
 
+def _allowing_rounding(equation: Sum, rows: Coded) -> Sum:
+    "`equation`, with room for any rounding of its result. A few real rows seldom show the largest."
+    half_step = rows.grid(equation.columns[0]).step / 2
+    return replace(equation, tolerance=max(equation.tolerance, ROUNDING_MARGIN * half_step))
+
+
 def find_rates(samples: list[Coded], names: list[Any], settled: set[Any], explained: list[list[Any]]) -> list[Rate]:
     """The rates among the columns `names` that any of `samples` shows, for the levels of the first.
 
@@ -86,5 +95,5 @@ def find_rates(samples: list[Coded], names: list[Any], settled: set[Any], explai
                         continue
                     equation = fit_sum(sample.select(names, group), result, [base])
                     if equation and equation.kind != "equality":
-                        found[key, value, result] = Rate(key, value, replace(equation, movable=[result]))
+                        found[key, value, result] = Rate(key, value, _allowing_rounding(equation, own))
     return list(found.values())

@@ -409,3 +409,12 @@ def test_whole_days_between_a_date_and_a_time():
     rules, new = mend(real, least_share=0.5)
     assert any(rule.startswith("waited = asked - ordered") for rule in rules.table().rule)
     assert (new.waited == (new.asked - new.ordered).dt.days).all()
+
+
+def test_a_sum_is_not_restated_as_a_rate():
+    rng = np.random.default_rng(0)
+    real = pd.DataFrame({"created": rng.integers(2, size=300), "received": rng.integers(1, 200, 300)})
+    real["sent"] = rng.integers(1, 200, 300) * (1 - real.created)
+    real["total"] = real.created + real.received + real.sent
+    kinds = set(Rules.find(real).table().kind)
+    assert "sum" in kinds and "rate" not in kinds

@@ -76,6 +76,14 @@ def _encode_others(others: pd.DataFrame, scales: dict[Any, Scale]) -> Coded:
     return _evidence(_encode(others, widened))
 
 # %% ../../../nbs/19_rules.ipynb #2697f3a6
+def _contested(rule: Sum, rates: list[Rate], ties: list[Tie]) -> set[Any]:
+    "The columns that `rule` had better not move, since another repair would move them back."
+    pairs = [rate.equation.columns for rate in rates if rate.equation.columns[0] in rule.columns]
+    if len(rule.weights) == 1:  # either side would do as well
+        pairs += [tie.columns[1:] for tie in ties]
+    return {name for pair in pairs for name in pair}
+
+
 def _search(rows: Coded, others: Coded) -> list[Rule]:
     "Every rule of `rows`, in the order of repair. A later rule does not write to what an earlier one has settled."
     samples = [rows]
@@ -104,9 +112,7 @@ def _search(rows: Coded, others: Coded) -> list[Rule]:
     sums = find_sums(rows, numbers, settled | results)
     explained = [product.columns for product in products] + [rule.columns for rule in sums if len(rule.weights) == 1]
     rates = find_rates(samples, numbers, settled | results, explained)
-    rated = {name for rate in rates for name in rate.equation.columns}
-    often_equal = {name for tie in ties for name in tie.columns[1:]}
-    sums = [sparing(rule, rated if len(rule.weights) > 1 else rated | often_equal) for rule in sums]
+    sums = [sparing(rule, _contested(rule, rates, ties)) for rule in sums]
     summed = {name for rule in sums for name in rule.columns}
     products = [with_variances(product, rows, fixed=settled | summed) for product in products]
 

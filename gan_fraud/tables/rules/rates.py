@@ -94,6 +94,6 @@ def find_rates(samples: list[Coded], names: list[Any], settled: set[Any], explai
                     if not is_new or (key, value, result) in found or value not in own[key]:
                         continue
                     equation = fit_sum(sample.select(names, group), result, [base])
-                    if equation and equation.kind != "equality":
+                    if equation and abs(equation.weights[0]) != 1:  # that would only restate a sum or a tie
                         found[key, value, result] = Rate(key, value, _allowing_rounding(equation, own))
     return list(found.values())

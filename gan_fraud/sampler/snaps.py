@@ -69,7 +69,7 @@ def _computed(rules: Rules) -> set[Any]:
         elif isinstance(rule, Product):
             names.add(rule.columns[0])
         elif isinstance(rule, Rate):
-            names.add(rule.equation.columns[0])
+            names.add(rule.result)
         elif isinstance(rule, Lookup):
             names.update(rule.columns)
     return names

@@ -78,7 +78,7 @@ def _encode_others(others: pd.DataFrame, scales: dict[Any, Scale]) -> Coded:
 # %% ../../../nbs/19_rules.ipynb #2697f3a6
 def _contested(rule: Sum, rates: list[Rate], ties: list[Tie]) -> set[Any]:
     "The columns that `rule` had better not move, since another repair would move them back."
-    pairs = [rate.equation.columns for rate in rates if rate.equation.columns[0] in rule.columns]
+    pairs = [rate.equation.columns for rate in rates if rate.result in rule.columns]
     if len(rule.weights) == 1:  # either side would do as well
         pairs += [tie.columns[1:] for tie in ties]
     return {name for pair in pairs for name in pair}
@@ -118,7 +118,7 @@ def _search(rows: Coded, others: Coded) -> list[Rule]:
 
     multiplied = {name for product in products for name in product.columns}
     firmness = dict.fromkeys(summed | multiplied, Firmness.TERM)
-    firmness |= dict.fromkeys(results | {rate.equation.columns[0] for rate in rates}, Firmness.RESULT)
+    firmness |= dict.fromkeys(results | {rate.result for rate in rates}, Firmness.RESULT)
     firmness |= {name: Firmness.FIXED for name in rows.names if name in settled or rows.is_private(name)}
     tied = [lookup.columns for lookup in lookups] + [rule.columns for rule in sums]
     gaps = find_gaps(rows, others, tied, firmness)

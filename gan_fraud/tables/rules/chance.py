@@ -13,7 +13,8 @@ from .scales import Coded
 
 # %% auto #0
 __all__ = ['FALSE_RULE_RISK', 'SMALLEST_CHANCE', 'EDGE_SHARE', 'MIN_EDGE_ROWS', 'MAX_EDGE_RATIO', 'PAIRS_EXAMINED',
-           'MIN_PARTNERS', 'Rule', 'surprise', 'surprise_needed', 'has_hard_edge', 'best_partners', 'group_rows']
+           'MIN_PARTNERS', 'Rule', 'surprise', 'surprise_needed', 'beats_chance', 'has_hard_edge', 'best_partners',
+           'group_rows']
 
 # %% ../../../nbs/tables/rules/chance.ipynb #6a4014ea
 class Rule(Protocol):
@@ -49,6 +50,14 @@ def surprise(n_rows: Any, break_share: Any) -> Any:
 def surprise_needed(n_columns: int, columns_in_rule: int = 2) -> float:
     "The surprise that rules out chance, when every choice of `columns_in_rule` among `n_columns` is tried."
     return float(columns_in_rule * np.log(max(n_columns, 2)) - np.log(FALSE_RULE_RISK))
+
+
+def beats_chance(rule: Rule, rows: Coded, n_fitted: int) -> bool:
+    "Whether `rule` breaks when its first column is taken from other rows. Each of its fitted numbers uses up a row."
+    shuffled = rows.select(rule.columns)
+    shuffled.matrix[:, 0] = np.roll(shuffled.matrix[:, 0], 1)
+    evidence = surprise(len(rows) - n_fitted, 1 - rule.holds(shuffled).mean())
+    return bool(evidence > surprise_needed(len(rows.names), len(rule.columns)))
 
 # %% ../../../nbs/tables/rules/chance.ipynb #96d30b93
 EDGE_SHARE = 0.1

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from .chance import surprise, surprise_needed
+from .chance import beats_chance
 from .scales import MICROSECONDS_A_DAY, Coded, Grid
 
 # %% auto #0
@@ -194,14 +194,6 @@ def _exact_sum(rows: Coded, columns: list[Any], estimate: np.ndarray) -> Sum | N
                     return replace(rule, offset=float(offset), tolerance=tolerance * (1 + 1e-6), precision=precision)
     return None
 
-
-def _beats_chance(rule: Sum | Product, rows: Coded) -> bool:
-    "Whether the rule breaks when its first column is taken from other rows."
-    shuffled = rows.select(rule.columns)
-    shuffled.matrix[:, 0] = np.roll(shuffled.matrix[:, 0], 1)
-    evidence = surprise(len(rows) - len(rule.columns), 1 - rule.holds(shuffled).mean())
-    return bool(evidence > surprise_needed(len(rows.names), len(rule.columns)))
-
 # %% ../../../nbs/tables/rules/equations.ipynb #02175e23
 TERM_COUNTS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32)
 PURSUIT_BUDGET = 8000  # columns times steps: 32 terms in a table of 250 columns, and 8 in the widest
@@ -222,7 +214,7 @@ def fit_sum(rows: Coded, target: Any, picks: list[Any]) -> Sum | None:
         columns = [target, *(name for name, share in zip(picks, shares) if share > max(residual, SMALLEST_TERM))]
         fit = _regress(rows.stack(columns))
         rule = _exact_sum(rows, columns, fit[0]) if fit else None
-        if rule and _beats_chance(rule, rows):
+        if rule and beats_chance(rule, rows, n_fitted=len(rule.columns)):
             matrix = rows.stack(columns)
             has_gaps = np.isnan(matrix[:, 1:]).any(axis=1) & ~np.isnan(matrix[:, 0])
             skipping = replace(rule, skips_missing=True)
@@ -373,7 +365,7 @@ def _fit_product(rows: Coded, powers: dict[Any, int], settled: set[Any]) -> Prod
         for digits in range(1, MAX_FACTOR_DIGITS + 1):
             short_factor = float(_significant(factor, digits)[0])
             rule = Product([result, *terms], own_powers, short_factor, precision, np.ones(3))
-            if rule.holds(rows).all() and _beats_chance(rule, rows):
+            if rule.holds(rows).all() and beats_chance(rule, rows, n_fitted=len(rule.columns)):
                 return rule
     return None
 

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from .chance import group_rows, surprise, surprise_needed
+from .chance import beats_chance, group_rows
 from .equations import ROUNDING_MARGIN, SINGLE_PRECISION
 from .scales import Coded
 
@@ -62,13 +62,6 @@ SCREENED_ROWS = 8  # more would hold values that rounding has made equal in one 
 MAX_ALIKE = 24  # more columns than this in one order are mostly constant
 
 
-def _beats_chance(rule: Function, rows: Coded) -> bool:
-    "Whether the rule breaks when its result is taken from other rows."
-    shuffled = rows.select(rule.columns)
-    shuffled.matrix[:, 0] = np.roll(shuffled.matrix[:, 0], 1)
-    return bool(surprise(len(rows), 1 - rule.holds(shuffled).mean()) > surprise_needed(len(rows.names)))
-
-
 def find_functions(rows: Coded, names: list[Any], settled: set[Any]) -> list[Function]:
     "The functions among the columns `names`. None computes a `settled` column."
     names = [name for name in names if rows.grid(name).unit == "number" and rows.n_distinct[name] > 2]
@@ -80,6 +73,6 @@ def find_functions(rows: Coded, names: list[Any], settled: set[Any]) -> list[Fun
             if result in settled or result in found:
                 continue
             for rule in (Function([result, argument], name) for name in FUNCTIONS):
-                if rule.holds(rows).all() and _beats_chance(rule, rows):
+                if rule.holds(rows).all() and beats_chance(rule, rows, n_fitted=0):
                     found[result] = rule
     return list(found.values())

@@ -173,11 +173,15 @@ LABEL_PREFERENCE = 1.25
 MAX_SCARCE_VALUES = 128  # of a number, such as an age, that may be a key though few of the class's rows share a value
 
 
+def _repeats(rows: Coded, name: Any) -> bool:
+    "Whether a number's values repeat enough for it to be a key."
+    return rows.n_distinct[name] * MIN_ROWS_PER_NUMBER <= len(rows)
+
+
 def _is_amount(rows: Coded, name: Any, others: Coded) -> bool:
     "Whether a column is a number that seldom repeats in `rows`, and has many values in `others`."
-    seldom_repeats = rows.n_distinct[name] * MIN_ROWS_PER_NUMBER > len(rows)
     is_number = isinstance(rows.scales[name], Grid) and rows.grid(name).unit == "number"
-    return is_number and seldom_repeats and others.n_distinct[name] > MAX_SCARCE_VALUES
+    return is_number and not _repeats(rows, name) and others.n_distinct[name] > MAX_SCARCE_VALUES
 
 
 def _keys(rows: Coded, excluded: set[Any]) -> list[tuple[Any, str | None]]:
@@ -189,7 +193,7 @@ def _keys(rows: Coded, excluded: set[Any]) -> list[tuple[Any, str | None]]:
         if isinstance(scale, Levels):
             merits[name, None] = LABEL_PREFERENCE * rows.n_distinct[name]
             continue
-        if rows.n_distinct[name] * MIN_ROWS_PER_NUMBER <= len(rows):
+        if _repeats(rows, name):
             merits[name, None] = rows.n_distinct[name]
         if scale.unit == "date":
             merits |= {(name, part): -rank for rank, part in enumerate(DATE_PARTS)}

@@ -32,6 +32,11 @@ class Rate:
         return [self.key, *self.equation.columns]
 
     @property
+    def result(self) -> Any:
+        "The column that it computes."
+        return self.equation.columns[0]
+
+    @property
     def kind(self) -> str:
         return "rate"
 

@@ -137,7 +137,8 @@ def _checked_frames(*tables: Any) -> list[pd.DataFrame]:
 
 def _made_up_ids(train: pd.DataFrame, generated: pd.DataFrame) -> list[Any]:
     "The columns of whole numbers that never repeat, and whose generated values all lie beyond the real ones."
-    names = [name for name in train.select_dtypes("integer") if train[name].is_unique and generated[name].is_unique]
+    whole = train.select_dtypes("integer").columns.intersection(generated.select_dtypes("integer").columns)
+    names = [name for name in whole if train[name].is_unique and generated[name].is_unique]
     return [name for name in names if not generated[name].between(train[name].min(), train[name].max()).any()]
 
 

@@ -144,3 +144,10 @@ def test_single_precision_breaks_no_equation(frauds):
     train, held_out, other = in_three(frauds[["price", "fee", "total"]].assign(rate=frauds.fee / frauds.price))
     assert fidelity(train, held_out, other.astype("float32")).broken_rules < 0.02
     assert fidelity(train, held_out, other.assign(total=other.total + 0.05)).broken_rules > 0.95
+
+
+def test_generated_whole_numbers_may_come_as_text(frauds):
+    cents = np.random.default_rng(0).choice(10**5, len(frauds), replace=False)
+    train, held_out, other = in_three(frauds[["price"]].assign(cents=cents))
+    as_text = fidelity(train, held_out, other.astype({"cents": str}))
+    assert as_text.attrs["columns"] == fidelity(train, held_out, other).attrs["columns"]
